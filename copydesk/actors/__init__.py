@@ -1,0 +1,1 @@
+"""Private. The roles that the supervisor sends commands to."""

@@ -1,0 +1,1 @@
+"""Private. The built-in recipe: an ad written from a catalog's facts."""

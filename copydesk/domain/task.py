@@ -1,0 +1,91 @@
+"""What a task is made of. None of it changes once the task exists, except the policy."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, StrictBool, StrictInt, StringConstraints, field_validator
+
+from copydesk.domain.wire import Wire, digest
+
+NAME_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
+MAX_FACTS = 200
+MAX_FACT_LENGTH = 500
+MAX_GOAL_LENGTH = 4000
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("It must not be blank")
+    return text
+
+
+Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
+Text = Annotated[str, StringConstraints(max_length=MAX_FACT_LENGTH), AfterValidator(_not_blank)]
+Goal = Annotated[str, StringConstraints(max_length=MAX_GOAL_LENGTH), AfterValidator(_not_blank)]
+Mode = Literal["select", "fuse"]
+Stage = Literal["candidate", "assessment", "fusion", "report"]
+
+
+class Fact(Wire):
+    """One approved statement, which copy quotes word for word."""
+
+    id: Text
+    text: Text
+
+
+class Catalog(Wire):
+    """A product, its call to action and everything that may be said about it."""
+
+    product: Text
+    cta: Text
+    facts: Annotated[tuple[Fact, ...], Field(max_length=MAX_FACTS)]
+
+    @field_validator("facts")
+    @classmethod
+    def _ids_are_distinct(cls, facts: tuple[Fact, ...]) -> tuple[Fact, ...]:
+        for fact_id, uses in Counter(fact.id for fact in facts).items():
+            if uses > 1:
+                raise ValueError(f"The fact id {fact_id!r} is used {uses} times")
+        return facts
+
+
+class Options(Wire):
+    """What a caller may choose about a task."""
+
+    mode: Mode = "select"
+    allow_fallback: StrictBool = True
+    count: Annotated[StrictInt, Field(ge=2, le=4)] = 3
+    min_score: Annotated[StrictInt, Field(ge=0, le=25)] = 18
+    max_model_calls: Annotated[StrictInt, Field(ge=1, le=1000)] = 12
+    deadline_seconds: Annotated[StrictInt, Field(ge=1, le=365 * 86400)] = 600
+
+
+class Request(Options):
+    """The contents of request.json."""
+
+    id: Name
+    tenant: Name
+    principal: Name
+    goal: Goal
+    source_digest: str
+
+
+class Policy(Wire):
+    """The contents of policy.json, which an operator may edit at any time."""
+
+    fingerprint: str
+    enabled: StrictBool
+    principals: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Task:
+    request: Request
+    catalog: Catalog
+    fingerprint: str
+    """SHA-256 of request.json as stored, which covers the catalog through `sourceDigest`."""
+
+    @classmethod
+    def of(cls, request: Request, catalog: Catalog) -> "Task":
+        return cls(request, catalog, digest(request.to_bytes()))

@@ -1,0 +1,35 @@
+"""The two ways things go wrong: the caller's input, or the world around a task."""
+
+
+class CopydeskError(Exception):
+    """Its text is a sentence for a person: the cause, then the remedy. It never holds a key."""
+
+
+class InputError(CopydeskError):
+    """The input is wrong, and sending it again will not help. `field` names where, if known."""
+
+    def __init__(self, message: str, *, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class Fault(CopydeskError):
+    """Something stopped the run. The task is intact, and resumes once the cause is gone.
+
+    `code` names the kind of cause. `passing` says that it may go away by itself. `unserved` says that
+    the model call under way certainly never reached a model, so its reservation is still good.
+    """
+
+    def __init__(self, code: str, message: str, *, passing: bool = False, unserved: bool = False) -> None:
+        super().__init__(message)
+        self.code = code
+        self.passing = passing
+        self.unserved = unserved
+
+
+class NotServed(Fault):
+    """A provider turned the request away unread: a rate limit, or no connection."""
+
+    def __init__(self, message: str, *, retry_after_seconds: float | None = None) -> None:
+        super().__init__("provider", message, passing=True, unserved=True)
+        self.retry_after_seconds = retry_after_seconds

@@ -1,0 +1,1 @@
+"""Private. What travels over NATS, and the subjects it travels on."""

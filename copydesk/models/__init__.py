@@ -1,0 +1,1 @@
+"""Private. Model providers behind one protocol."""

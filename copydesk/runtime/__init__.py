@@ -1,0 +1,1 @@
+"""Private. Settings, wiring, restarts and private servers."""

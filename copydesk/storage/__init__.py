@@ -1,0 +1,1 @@
+"""Private. The task directory, its SQLite memory and the Redis context."""
