@@ -2,7 +2,7 @@
 
 from typing import Literal, Protocol
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from copydesk.domain.calls import Completion, Prompt
 
@@ -30,8 +30,13 @@ class Model(Protocol):
 class ProviderSettings(BaseModel):
     """A `[providers.NAME]` table in copydesk.toml."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
-    base_url: str | None = None
-    api_key_env: str | None = None
+    base_url: str | None = Field(default=None, repr=False)
+    # Errors name this variable, so the pattern refuses a key that was pasted here by mistake.
+    api_key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
     dialect: Literal["compatible", "llama.cpp", "vllm", "openrouter", "gemini"] = "compatible"
+    max_output_tokens: int | None = Field(default=None, ge=1)
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    context_tokens: int = Field(default=8192, ge=256)
+    """Ollama only: other servers fix their context when they start."""

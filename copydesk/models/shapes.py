@@ -1,0 +1,55 @@
+"""Small pieces of JSON that several APIs share."""
+
+from copydesk.domain.calls import Prompt
+from copydesk.domain.wire import Json, compact
+
+
+def bearer(key: str) -> dict[str, str]:
+    return {"authorization": f"Bearer {key}"} if key else {}
+
+
+def member(value: object, name: str) -> object:
+    return value.get(name) if isinstance(value, dict) else None
+
+
+def members(values: object, name: str) -> list[object]:
+    return [member(value, name) for value in values] if isinstance(values, list) else []
+
+
+def text_of(content: object) -> str | None:
+    """The text of a message's content, without its thinking blocks. None if it is no content at all."""
+    match content:
+        case None:
+            return ""
+        case str():
+            return content
+        case list():
+            texts = members([block for block in content if member(block, "type") == "text"], "text")
+            return "".join(text for text in texts if isinstance(text, str))
+    return None
+
+
+def chat_messages(prompt: Prompt, *, instruction: str = "") -> list[Json]:
+    messages = [{"role": message.role, "content": message.content} for message in prompt.messages]
+    # Many chat templates accept only one system message, at the start.
+    if instruction and messages[0]["role"] == "system":
+        messages[0]["content"] += f"\n\n{instruction}"
+    elif instruction:
+        messages.insert(0, {"role": "system", "content": instruction})
+    return messages
+
+
+def schema_in_words(schema: Json) -> str:
+    """For servers that enforce the schema without showing it to the model, or do not enforce it."""
+    return f"Reply with one JSON object that fits this JSON schema: {compact(schema).decode()}"
+
+
+def example_of(schema: Json) -> object:
+    """The layout of a reply. Choices stay open, so that the example suggests no verdict or mark."""
+    if choices := schema.get("enum"):
+        return choices[0] if len(choices) == 1 else f"<one of {', '.join(map(str, choices))}>"
+    if schema.get("type") == "object":
+        return {name: example_of(part) for name, part in schema.get("properties", {}).items()}
+    if schema.get("type") == "array":
+        return [example_of(schema.get("items", {}))]
+    return f"<{schema.get('type', 'value')}>"
