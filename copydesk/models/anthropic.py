@@ -59,7 +59,7 @@ class Anthropic:
         unusable = {
             "refusal": REFUSED,
             "max_tokens": cut_off(self._limit),
-            "model_context_window_exceeded": "The reply was cut off at the token limit of the model's context.",
+            "model_context_window_exceeded": "The reply was cut off at the context's token limit.",
             "schema_enforcement_failed": "The provider could not hold the reply to its JSON schema.",
         }.get(str(body.get("stop_reason")))
         usage = body.get("usage")
