@@ -17,7 +17,7 @@ CATALOGS: dict[Language, Catalog] = {
         facts=(
             Fact(id="offline", text="works offline"),
             Fact(id="markdown", text="exports to Markdown"),
-            Fact(id="team", text="team edition has a shared workspace"),
+            Fact(id="team", text="has a shared workspace in its team edition"),
         ),
     ),
     "zh": Catalog(

@@ -18,7 +18,7 @@ def source_key(field: str) -> str:
 def fusion_schema(recipe: AnyRecipe, parent_ids: Sequence[str]) -> Json:
     parent = {"type": "string", "enum": list(parent_ids)}
     return closed_object(
-        {source_key(field): parent for field in recipe.fusable} | {"reason": {"type": "string"}}
+        {"reason": {"type": "string"}} | {source_key(field): parent for field in recipe.fusable}
     )
 
 

@@ -26,10 +26,10 @@ class ProductCopy(Recipe[Ad]):
         return hard_check(candidate, self.catalog)
 
     def candidate_schema(self, slot: int, earlier: Sequence[Earlier[Ad]]) -> Json:
-        return writing.schema(self.catalog)
+        return writing.schema(self.catalog, slot, writing.Limits())
 
     def generation_prompt(self, slot: int, earlier: Sequence[Earlier[Ad]]) -> list[Message]:
-        return writing.prompt(self.goal, self.catalog, self.angles[slot], earlier)
+        return writing.prompt(self.goal, self.catalog, slot, self.angles[slot], earlier, writing.Limits())
 
     def grading_prompt(self, candidate_id: str, candidate: Ad) -> list[Message]:
         return judging.grading_prompt(self.goal, self.catalog, candidate_id, candidate)
