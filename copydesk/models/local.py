@@ -17,6 +17,12 @@ from copydesk.domain.wire import Json
 from copydesk.errors import Fault
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+_WORKER_DEFAULTS = {
+    "RUST_LOG": "off",
+    "HF_HUB_VERBOSITY": "error",
+    # The engine's threads spin while they wait for each other, which is ruinous on a busy machine.
+    "CANDLE_BARRIER_POOL_SPIN_LIMIT": "200",
+}
 
 
 class LocalModel:
@@ -65,7 +71,7 @@ class LocalModel:
             stdin=PIPE,
             stdout=PIPE,
             stderr=None if self._show_progress else DEVNULL,
-            env=os.environ | {"RUST_LOG": "off", "HF_HUB_VERBOSITY": "error"},
+            env=_WORKER_DEFAULTS | os.environ,
             limit=MAX_REPLY_LENGTH,
             # Ctrl-C is for the parent alone, which then ends the worker.
             start_new_session=True,

@@ -18,7 +18,6 @@ from copydesk.domain.wire import Json, clip, compact
 from copydesk.errors import Fault
 
 MAX_REPLY_TOKENS = 400
-TEMPERATURES = {"candidate": 0.3, "assessment": 0.0, "fusion": 0.0}
 _MODEL_FILES = ["*.safetensors", "*.json", "*.jinja"]
 _PR_SET_PDEATHSIG = 1
 # Left free, a small model pads its JSON with white space until the token limit.
@@ -107,7 +106,7 @@ class Engine:
             ],
             model="default",
             max_tokens=MAX_REPLY_TOKENS,
-            temperature=TEMPERATURES[prompt.purpose],
+            temperature=0,
             grammar=json.dumps(prompt.reply_schema | _ONE_LINE),
             grammar_type="json_schema",
             enable_thinking=False,

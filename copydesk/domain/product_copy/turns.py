@@ -7,15 +7,13 @@ from copydesk.domain.calls import Message
 from copydesk.domain.wire import Json
 
 
-def conversation(rules: str, worked: Iterable[tuple[Json, Json]], case: Json) -> list[Message]:
+def spell(value: object) -> str:
+    """The only way that outside text enters a prompt: as JSON, on one line."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def conversation(rules: str, worked: Iterable[tuple[str, Json]], case: str) -> list[Message]:
     messages = [Message(role="system", content=rules)]
     for given, reply in worked:
-        messages += [
-            Message(role="user", content=_spell(given)),
-            Message(role="assistant", content=_spell(reply)),
-        ]
-    return [*messages, Message(role="user", content=_spell(case))]
-
-
-def _spell(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False)
+        messages += [Message(role="user", content=given), Message(role="assistant", content=spell(reply))]
+    return [*messages, Message(role="user", content=case)]

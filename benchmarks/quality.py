@@ -1,0 +1,104 @@
+"""How good the copy is, and how good the judge is, with the model that the settings name.
+
+    python benchmarks/quality.py [--count N] [--mode fuse] [--part tasks|judge] [CATALOG ...]
+
+Tasks go through the real service. The judge is asked directly, about the ads in labelled_ads.json.
+"""
+
+import argparse
+import asyncio
+import json
+import tempfile
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from copydesk import create_task
+from copydesk.domain.assessment import assessment_schema, read_assessment, weighted_score
+from copydesk.domain.calls import Prompt
+from copydesk.domain.product_copy.candidate import Ad
+from copydesk.domain.product_copy.recipe import ProductCopy
+from copydesk.domain.replies import BadReply, read_object
+from copydesk.domain.task import Catalog, Options
+from copydesk.domain.wire import digest
+from copydesk.models.model import Model
+from copydesk.runtime.runner import Runner, open_runner
+from copydesk.runtime.settings import load_settings
+
+CATALOGS = Path(__file__).parent / "catalogs"
+LABELLED_ADS = Path(__file__).parent / "labelled_ads.json"
+
+
+def read_brief(name: str) -> dict:
+    return json.loads((CATALOGS / f"{name}.json").read_bytes())
+
+
+async def run_tasks(runner: Runner, names: list[str], count: int, mode: str) -> None:
+    statuses, slots = Counter(), Counter()
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in names:
+            started = time.monotonic()
+            result = await runner.run(
+                create_task(Path(scratch, name), **read_brief(name), count=count, mode=mode)
+            )
+            report = result.report
+            statuses[result.status] += 1
+            slots.update(entry.error or "eligible" for entry in report.entries)
+            print(f"{name}: {report.stop_reason} in {time.monotonic() - started:.0f} s")
+            if copy := result.copy:
+                print(f"  {report.applied}, {report.final_score}: {copy['headline']} | {copy['body']}")
+            for entry in report.entries:
+                if entry.error:
+                    print(f"  {entry.angle}: {entry.error}. {entry.detail}")
+    print(f"Completed {statuses['completed']} of {len(names)}. Slots: {dict(slots)}")
+
+
+async def judge_one(judge: Model, labelled: dict) -> str:
+    brief = read_brief(labelled["catalog"])
+    catalog = Catalog.model_validate(brief["catalog"])
+    recipe = ProductCopy(brief["goal"], catalog)
+    cited = tuple(fact.id for fact in catalog.facts if fact.text in labelled["body"])
+    ad = Ad(headline=labelled["headline"], body=labelled["body"], cta=catalog.cta, fact_ids=cited)
+    ad_id = digest(ad.to_bytes())
+    prompt = Prompt(
+        purpose="assessment",
+        messages=tuple(recipe.grading_prompt(ad_id, ad)),
+        reply_schema=assessment_schema(ad_id, recipe.rubric),
+    )
+    try:
+        assessment = read_assessment(read_object(await judge.complete(prompt)), ad_id, recipe.rubric)
+    except BadReply:
+        return "invalid"
+    eligible = (
+        assessment.verdict == "pass" and weighted_score(assessment, recipe.rubric) >= Options().min_score
+    )
+    return "accepted" if eligible else "refused"
+
+
+async def run_judge(judge: Model) -> None:
+    record = defaultdict(Counter)
+    for labelled in json.loads(LABELLED_ADS.read_bytes())["ads"]:
+        outcome = await judge_one(judge, labelled)
+        record[labelled["label"]][outcome] += 1
+        print(f"{labelled['label']}, {outcome}: {labelled['headline']} | {labelled['body']}")
+    for label, outcomes in record.items():
+        print(f"Judge on {label} ads: {dict(outcomes)}")
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("catalogs", nargs="*", default=sorted(path.stem for path in CATALOGS.glob("*.json")))
+    parser.add_argument("--count", type=int, default=Options().count)
+    parser.add_argument("--mode", choices=["select", "fuse"], default="select")
+    parser.add_argument("--part", choices=["tasks", "judge"], help="run only this part")
+    arguments = parser.parse_args()
+    async with open_runner(load_settings(), show_progress=True) as runner:
+        await runner.wiring.prepare_models()
+        if arguments.part != "judge":
+            await run_tasks(runner, arguments.catalogs, arguments.count, arguments.mode)
+        if arguments.part != "tasks":
+            await run_judge(runner.wiring.models["grader"])
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
