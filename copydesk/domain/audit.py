@@ -1,0 +1,131 @@
+"""Rechecks a task: the journal against the rules, and the files against the journal.
+
+Resuming, publishing and `verify` all come through here.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from copydesk.domain import records
+from copydesk.domain.exchange import interpret
+from copydesk.domain.outputs import COPY_JSON, REPORT_JSON, render_outputs
+from copydesk.domain.plan import Ask, Conclude, next_steps
+from copydesk.domain.progress import Progress
+from copydesk.domain.recipe import AnyRecipe
+from copydesk.domain.report import Report
+from copydesk.domain.selection import build_report
+from copydesk.domain.task import Task
+from copydesk.domain.wire import digest
+from copydesk.errors import Fault
+
+MEMORY = "memory.sqlite"
+_WORDING = {"detail": True, "fusion_detail": True, "entries": {"__all__": {"detail"}}}
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A file that breaks a rule."""
+
+    file: str
+    rule: str
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.file} breaks the {self.rule} rule: {self.detail}."
+
+
+class Tampered(Fault):
+    def __init__(self, file: str, rule: str, detail: str) -> None:
+        self.problem = Problem(file, rule, detail)
+        super().__init__("tampered", f"{self.problem} Restore the file, or start a new task.")
+
+
+def _substance(value: records.Drafted | records.Assessed | Report) -> object:
+    """Leaves out the explanations, which a later release may word differently."""
+    return value.model_dump(exclude=_WORDING)  # type: ignore[arg-type]
+
+
+def _recheck_report(progress: Progress, report: Report) -> None:
+    steps = next_steps(progress, now=report.generated_at)
+    if not isinstance(steps[0], Conclude):
+        raise Tampered(MEMORY, "report", "the saved report ends a task that still had work to do")
+    if _substance(build_report(progress, steps[0].halt, report.generated_at)) != _substance(report):
+        raise Tampered(MEMORY, "report", "the saved report is not the one that the grades give")
+
+
+def _recheck(progress: Progress, record: records.Record, previous: records.Record | None) -> None:
+    match record:
+        case records.TookOver() if record.fingerprint != progress.task.fingerprint:
+            raise Tampered(
+                "request.json", "fingerprint", f"it is not the request that {MEMORY} was started for"
+            )
+        case records.Reserved() if progress.calls_left <= 0 or record.call <= progress.last_call:
+            raise Tampered(MEMORY, "budget", "it holds a call that the request does not allow")
+        case records.Drafted() | records.Assessed():
+            assert isinstance(previous, records.Replied)
+            reserved = progress.reservations[previous.call]
+            # A reply that was unreadable then stays so, even if a later release could read it.
+            usable = record.candidate if isinstance(record, records.Drafted) else record.assessment
+            ask = Ask(reserved.purpose, reserved.slot)
+            if usable is not None and _substance(interpret(progress, ask, previous.completion)) != _substance(
+                record
+            ):
+                raise Tampered(MEMORY, "lineage", "a saved result is not what its model reply gives")
+        case records.Screened() if not record.issues:
+            candidate = progress.recipe.candidate_type.model_validate(progress.slots[record.slot].candidate)
+            if progress.recipe.check(candidate):
+                raise Tampered(MEMORY, "hard-check", "a candidate saved as passing fails the hard checks")
+        case records.Concluded():
+            _recheck_report(progress, record.report)
+
+
+def replay(task: Task, recipe: AnyRecipe, journal: Sequence[str]) -> Progress:
+    progress, previous = Progress(task, recipe), None
+    for position, line in enumerate(journal):
+        try:
+            record = records.RECORD.validate_json(line)
+            _recheck(progress, record, previous)
+            progress.apply(record)
+        except (ValueError, LookupError, AssertionError):
+            raise Tampered(MEMORY, "journal", f"record {position} is unreadable or out of place") from None
+        previous = record
+    return progress
+
+
+def check_artifacts(progress: Progress, found: Mapping[str, bytes]) -> Iterator[Problem]:
+    for index, (path, content) in enumerate(progress.files.items()):
+        if path not in found:
+            if index < progress.filed:
+                yield Problem(path, "presence", "the task recorded it, but it is missing")
+        elif found[path] != content:
+            yield Problem(path, "hash", "its SHA-256 is not its name, so it was altered or swapped")
+    for path in sorted(found.keys() - progress.files.keys()):
+        yield Problem(path, "lineage", f"{MEMORY} has no record of it")
+
+
+def check_outputs(progress: Progress, found: Mapping[str, bytes]) -> Iterator[Problem]:
+    report, published = progress.report, progress.published
+    rendered = render_outputs(progress, report) if report else {}
+    for path, content in rendered.items():
+        if path not in found:
+            if published is not None:
+                yield Problem(path, "presence", "it was published, but it is missing")
+        elif found[path] != content and not _as_published(progress, path, found[path]):
+            yield Problem(path, "output", "it is not what the saved report gives")
+    for path in sorted(found.keys() - rendered.keys()):
+        yield Problem(path, "output", "this task did not publish it")
+
+
+def _as_published(progress: Progress, path: str, content: bytes) -> bool:
+    """True for a file that an earlier release laid out differently."""
+    if path == COPY_JSON or digest(content) != (progress.published or {}).get(path):
+        return False
+    try:
+        return path != REPORT_JSON or Report.model_validate_json(content) == progress.report
+    except ValueError:
+        return False
+
+
+def require_intact(progress: Progress, found: Mapping[str, bytes]) -> None:
+    for problem in check_artifacts(progress, found):
+        raise Tampered(problem.file, problem.rule, problem.detail)

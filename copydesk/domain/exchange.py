@@ -1,0 +1,85 @@
+"""Both ends of a model call: the prompt for a step, and what the reply comes to."""
+
+from pydantic import ValidationError
+
+from copydesk.domain.assessment import assessment_schema, read_assessment
+from copydesk.domain.calls import Completion, Prompt
+from copydesk.domain.fusion import fuse, fusion_schema, read_choice
+from copydesk.domain.plan import Ask
+from copydesk.domain.progress import Progress, Slot
+from copydesk.domain.recipe import Earlier
+from copydesk.domain.records import Assessed, Drafted
+from copydesk.domain.replies import BadReply, read_object
+from copydesk.domain.wire import Json, first_problem
+
+
+def prompt_for(progress: Progress, ask: Ask) -> Prompt:
+    recipe = progress.recipe
+    typed = recipe.candidate_type.model_validate
+    if ask.purpose == "candidate":
+        index = len(progress.originals)
+        earlier = [
+            Earlier(typed(slot.candidate), slot.issues)
+            for slot in progress.originals
+            if slot.candidate is not None
+        ]
+        messages, schema = recipe.generation_prompt(index, earlier), recipe.candidate_schema(index, earlier)
+    elif ask.purpose == "assessment":
+        slot = progress.slots[ask.slot]
+        assert slot.candidate_id is not None
+        messages = recipe.grading_prompt(slot.candidate_id, typed(slot.candidate))
+        schema = assessment_schema(slot.candidate_id, recipe.rubric)
+    else:
+        parents = progress.parents()
+        messages = recipe.fusion_prompt({name: typed(parent) for name, parent in parents.items()})
+        schema = fusion_schema(recipe, list(parents))
+    return Prompt(purpose=ask.purpose, messages=tuple(messages), reply_schema=schema)
+
+
+def interpret(progress: Progress, ask: Ask, completion: Completion) -> Drafted | Assessed:
+    try:
+        reply = read_object(completion)
+        if ask.purpose == "candidate":
+            return _original(progress, ask.slot, reply)
+        if ask.purpose == "fusion":
+            return _fusion(progress, reply)
+        candidate_id = progress.slots[ask.slot].candidate_id
+        assert candidate_id is not None
+        return Assessed(
+            slot=ask.slot, assessment=read_assessment(reply, candidate_id, progress.recipe.rubric)
+        )
+    except BadReply as problem:
+        outcome = Assessed if ask.purpose == "assessment" else Drafted
+        return outcome(slot=ask.slot, detail=str(problem))
+
+
+def _candidate(progress: Progress, fields: Json) -> Json:
+    try:
+        candidate = progress.recipe.candidate_type.model_validate(fields)
+    except ValidationError as error:
+        raise BadReply("The candidate is not valid at {}: {}.".format(*first_problem(error))) from None
+    stored: Json = candidate.model_dump(mode="json", by_alias=True)
+    return stored
+
+
+def _twin(progress: Progress, candidate: Json, among: list[Slot]) -> int | None:
+    identity = progress.recipe.identity
+    wanted = identity(candidate)
+    twins = (slot for slot in among if slot.candidate is not None and identity(slot.candidate) == wanted)
+    return next((slot.number for slot in twins), None)
+
+
+def _original(progress: Progress, number: int | None, reply: Json) -> Drafted:
+    candidate = _candidate(progress, reply)
+    twin = _twin(progress, candidate, [slot for slot in progress.originals if slot.passed_screening])
+    detail = None if twin is None else f"It repeats candidate {twin}."
+    return Drafted(slot=number, candidate=candidate, duplicate_of=twin, detail=detail)
+
+
+def _fusion(progress: Progress, reply: Json) -> Drafted:
+    parents = progress.parents()
+    choice = read_choice(reply, progress.recipe, list(parents))
+    candidate = _candidate(progress, fuse(choice, progress.recipe, parents))
+    if (twin := _twin(progress, candidate, progress.originals)) is not None:
+        return Drafted(slot=None, choice=choice, detail=f"The result repeats candidate {twin}.")
+    return Drafted(slot=None, candidate=candidate, choice=choice)

@@ -1,0 +1,111 @@
+"""The journal's records. They are stored, so a later release must go on reading every one of them.
+
+`slot` counts from 1, and is None for the fused candidate.
+"""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from copydesk.domain.assessment import Assessment
+from copydesk.domain.calls import Completion, Purpose
+from copydesk.domain.fusion import Choice
+from copydesk.domain.report import Report
+from copydesk.domain.wire import Json, Wire
+
+
+class TookOver(Wire):
+    """A runner began a new epoch. The first of these holds the task's start time."""
+
+    kind: Literal["took-over"] = "took-over"
+    epoch: int
+    fingerprint: str
+    at: datetime
+
+
+class Reserved(Wire):
+    kind: Literal["reserved"] = "reserved"
+    call: int
+    purpose: Purpose
+    slot: int | None
+
+
+class Released(Wire):
+    """The call certainly reached no model, so its reservation returns to the budget."""
+
+    kind: Literal["released"] = "released"
+    call: int
+
+
+class Replied(Wire):
+    kind: Literal["replied"] = "replied"
+    call: int
+    completion: Completion
+
+
+class Drafted(Wire):
+    """What a candidate or fusion reply came to. With no candidate, `detail` says why."""
+
+    kind: Literal["drafted"] = "drafted"
+    slot: int | None
+    candidate: Json | None = None
+    duplicate_of: int | None = None
+    choice: Choice | None = None
+    detail: str | None = None
+
+
+class Screened(Wire):
+    kind: Literal["screened"] = "screened"
+    slot: int | None
+    issues: tuple[str, ...]
+
+
+class Assessed(Wire):
+    """What the judge's reply came to. With no assessment, `detail` says why."""
+
+    kind: Literal["assessed"] = "assessed"
+    slot: int | None
+    assessment: Assessment | None = None
+    detail: str | None = None
+
+
+class Filed(Wire):
+    """Every candidate and grade above is on disk, so from here on a missing one was removed."""
+
+    kind: Literal["filed"] = "filed"
+
+
+class Concluded(Wire):
+    kind: Literal["concluded"] = "concluded"
+    report: Report
+
+
+class Published(Wire):
+    """The SHA-256 of each output file, so that a later release can check what it would word differently."""
+
+    kind: Literal["published"] = "published"
+    digests: dict[str, str]
+
+
+class Announced(Wire):
+    """An event, saved with the step that it reports and sent afterwards."""
+
+    kind: Literal["announced"] = "announced"
+    event: Json
+
+
+Record = (
+    TookOver
+    | Reserved
+    | Released
+    | Replied
+    | Drafted
+    | Screened
+    | Assessed
+    | Filed
+    | Concluded
+    | Published
+    | Announced
+)
+RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="kind")])

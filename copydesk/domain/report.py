@@ -1,0 +1,69 @@
+"""The shape of report.json."""
+
+from datetime import datetime
+from typing import Literal
+
+from copydesk.domain.assessment import Score
+from copydesk.domain.calls import Purpose
+from copydesk.domain.wire import Wire
+
+Status = Literal["completed", "needs-human", "partial"]
+Applied = Literal["select", "fuse", "fallback"]
+SlotError = Literal[
+    "invalid-candidate", "duplicate", "hard-check-failed", "invalid-assessment", "rejected", "below-threshold"
+]
+FusionError = Literal[
+    "not-enough-qualified-parents", "invalid-fusion", "invalid-fusion-assessment", "fused-candidate-rejected"
+]
+
+
+class Entry(Wire):
+    slot: int
+    angle: str
+    candidate_id: str | None
+    grade_id: str | None
+    error: SlotError | None
+    detail: str | None
+
+
+class Rank(Wire):
+    candidate_id: str
+    grade_id: str
+    score: Score
+
+
+class Call(Wire):
+    """One reservation. `slot` is null for fusion and its grade; `model` is null if no reply was saved."""
+
+    purpose: Purpose
+    slot: int | None
+    model: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class Usage(Wire):
+    model_calls: int
+    started_at: datetime
+    calls: tuple[Call, ...]
+
+
+class Report(Wire):
+    """What happened to every candidate, and why the task ended as it did."""
+
+    request_id: str
+    status: Status
+    stop_reason: str
+    entries: tuple[Entry, ...]
+    ranking: tuple[Rank, ...]
+    tie: bool
+    fusion: dict[str, str | None] | None
+    fusion_grade_id: str | None
+    fusion_error: FusionError | None
+    fusion_detail: str | None
+    applied: Applied | None
+    final_id: str | None
+    final_score: Score | None
+    judge_is_writer: bool
+    usage: Usage
+    generated_at: datetime

@@ -1,0 +1,78 @@
+"""Reads the catalog that a user wrote, as JSON or YAML."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+import yaml
+
+from copydesk.domain.task import Catalog
+from copydesk.domain.wire import parse_input
+from copydesk.errors import InputError
+
+CatalogSource = Catalog | Mapping[str, object] | Path | str
+MAX_CATALOG_BYTES = 2**20
+_MAX_DEPTH = 8
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Every value stays text, so that `no`, `00120` and `1.10` are kept as typed."""
+
+    depth = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        self.depth += 1
+        if self.depth > _MAX_DEPTH:
+            raise RecursionError
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[str, object]:  # type: ignore[override]
+        return _fields(self.construct_pairs(node, deep))
+
+
+def _fields(pairs: list[tuple[object, object]]) -> dict[str, object]:
+    fields: dict[str, object] = {}
+    for key, value in pairs:
+        if not isinstance(key, str):
+            raise ValueError("a key is not text; put quotes around any value that starts with { or [")
+        if (name := key.strip().lower()) in fields:
+            raise ValueError(f"the key {name} is given twice")
+        fields[name] = value
+    return fields
+
+
+def _parse(path: Path, content: bytes) -> object:
+    if path.suffix.lower() == ".json":
+        return json.loads(content, parse_int=str, parse_float=str, object_pairs_hook=_fields)
+    return yaml.load(content, _TextLoader)
+
+
+def read_catalog(path: Path) -> Catalog:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_CATALOG_BYTES + 1)
+        if len(content) > MAX_CATALOG_BYTES:
+            raise ValueError("it is over 1 MiB")
+        fields = _parse(path, content)
+    except OSError as error:
+        raise InputError(f"Cannot open the catalog {path}: {error.strerror}.", field="catalog") from None
+    except (UnicodeError, yaml.reader.ReaderError):
+        raise InputError(
+            f"The catalog {path} is not Unicode text. Save it as UTF-8.", field="catalog"
+        ) from None
+    except RecursionError:
+        raise InputError(f"The catalog {path} is nested too deeply.", field="catalog") from None
+    except (ValueError, yaml.YAMLError) as error:
+        cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
+        raise InputError(f"Cannot read the catalog {path}: {cause}.", field="catalog") from None
+    if not isinstance(fields, dict):
+        raise InputError(f"The catalog {path} must hold the keys product, cta and facts.", field="catalog")
+    return parse_input(Catalog, fields, f"The catalog {path}")
+
+
+def as_catalog(source: CatalogSource) -> Catalog:
+    if isinstance(source, str | Path):
+        return read_catalog(Path(source))
+    return parse_input(Catalog, source, "The catalog")
