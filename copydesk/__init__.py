@@ -1,0 +1,27 @@
+"""Product copy from approved facts: generated, screened, graded and auditable.
+
+The names below are the public API. Every module inside the package is private.
+"""
+
+from copydesk._api import create_demo, create_task, run_task
+from copydesk._client import Client
+from copydesk.errors import CopydeskError, Fault, InputError
+from copydesk.messages.events import Event
+from copydesk.runtime.result import Result
+from copydesk.runtime.settings import Settings
+from copydesk.storage.memory import MemoryStore, SqliteMemory
+
+__all__ = [
+    "Client",
+    "CopydeskError",
+    "Event",
+    "Fault",
+    "InputError",
+    "MemoryStore",
+    "Result",
+    "Settings",
+    "SqliteMemory",
+    "create_demo",
+    "create_task",
+    "run_task",
+]

@@ -1,0 +1,11 @@
+"""Chooses which of two parents gives each field."""
+
+from copydesk.actors.actor import Behaviour
+from copydesk.actors.model_caller import ModelCaller
+from copydesk.messages.commands import CallModel
+from copydesk.models.model import Model
+from copydesk.storage.context import ContextStore
+
+
+def fuser(model: Model, contexts: ContextStore) -> Behaviour:
+    return Behaviour("fuser", CallModel, ModelCaller("fusion", model, contexts))

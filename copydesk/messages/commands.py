@@ -1,0 +1,102 @@
+"""What the supervisor asks of the actors, and their replies."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints, TypeAdapter
+
+from copydesk.domain.calls import Completion
+from copydesk.domain.wire import Wire
+from copydesk.errors import Fault
+
+Token = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{1,64}$")]
+
+
+class Versioned(Wire):
+    version: Literal[1] = 1
+
+
+class CallModel(Versioned):
+    """To the generator, grader or fuser. The prompt stays in Redis, under `contextKey`."""
+
+    type: Literal["call-model"] = "call-model"
+    context_key: str
+    ticket: Token
+    deadline: datetime
+
+
+class GrantLease(Versioned):
+    """To the lock actor, for a new lease or a renewal."""
+
+    type: Literal["grant-lease"] = "grant-lease"
+    directory: str
+    owner: Token
+    seconds: float
+
+
+class PublishOutput(Versioned):
+    """To the publisher. `position` is the journal's length, which fences out a replaced runner."""
+
+    type: Literal["publish-output"] = "publish-output"
+    directory: str
+    fingerprint: str
+    position: int
+
+
+class Ping(Versioned):
+    """To any role."""
+
+    type: Literal["ping"] = "ping"
+
+
+class Abort(Versioned):
+    """To every actor: drop the command whose reply subject is `inbox`."""
+
+    type: Literal["abort"] = "abort"
+    inbox: str
+
+
+class ModelAnswered(Versioned):
+    type: Literal["model-answered"] = "model-answered"
+    completion: Completion
+
+
+class LeaseGranted(Versioned):
+    type: Literal["lease-granted"] = "lease-granted"
+    expires_at: float
+
+
+class OutputPublished(Versioned):
+    type: Literal["output-published"] = "output-published"
+    digests: dict[str, str]
+
+
+class Pong(Versioned):
+    type: Literal["pong"] = "pong"
+
+
+class Working(Versioned):
+    """A heartbeat, so that a slow actor can be told from a dead one."""
+
+    type: Literal["working"] = "working"
+
+
+class Faulted(Versioned):
+    type: Literal["faulted"] = "faulted"
+    code: str
+    message: str
+    passing: bool
+    unserved: bool
+
+    @classmethod
+    def of(cls, fault: Fault) -> "Faulted":
+        return cls(code=fault.code, message=str(fault), passing=fault.passing, unserved=fault.unserved)
+
+    def as_fault(self) -> Fault:
+        return Fault(self.code, self.message, passing=self.passing, unserved=self.unserved)
+
+
+Command = CallModel | GrantLease | PublishOutput | Ping
+Reply = ModelAnswered | LeaseGranted | OutputPublished | Pong | Working | Faulted
+COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="type")])
+REPLY: TypeAdapter[Reply] = TypeAdapter(Annotated[Reply, Field(discriminator="type")])

@@ -1,0 +1,84 @@
+"""The three JetStream streams: declaring them, adding events, and reading them back."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from nats.aio.client import Client as Nats
+from nats.errors import Error as NatsError
+from nats.js.api import RawStreamMsg, RetentionPolicy, StreamConfig
+from nats.js.errors import NotFoundError
+
+from copydesk.messages import subjects
+from copydesk.messages.bus import nats_faults
+from copydesk.messages.events import Event
+
+_DAY = 86400
+_ANSWER_SECONDS = 2
+_PUBLISH_PAUSES = (0.25, 0.5, 1, 2)
+
+
+class Streams:
+    def __init__(self, nats: Nats, *, replicas: int = 1, event_days: float = 7) -> None:
+        self._nats = nats
+        self.jetstream = nats.jetstream(timeout=_ANSWER_SECONDS)
+        self._configs = [
+            StreamConfig(
+                name=name, subjects=[subject], retention=retention, max_age=age, num_replicas=replicas
+            )
+            for name, subject, retention, age in (
+                (
+                    subjects.EVENTS_STREAM,
+                    subjects.events("*", "*"),
+                    RetentionPolicy.LIMITS,
+                    event_days * _DAY,
+                ),
+                (subjects.CANCELS_STREAM, subjects.cancel("*", "*"), RetentionPolicy.LIMITS, _DAY),
+                (subjects.SUBMISSIONS_STREAM, subjects.submit("*", "*"), RetentionPolicy.WORK_QUEUE, 0),
+            )
+        ]
+
+    async def declare(self, *, update: bool) -> None:
+        """Creates what is missing. With `update`, also applies the settings to what exists."""
+        with nats_faults():
+            for wanted in self._configs:
+                try:
+                    current = (await self.jetstream.stream_info(wanted.name or "")).config
+                except NotFoundError:
+                    await self.jetstream.add_stream(wanted)
+                    continue
+                if update and (current.num_replicas, current.max_age or 0) != (
+                    wanted.num_replicas,
+                    wanted.max_age,
+                ):
+                    await self.jetstream.update_stream(
+                        current.evolve(num_replicas=wanted.num_replicas, max_age=wanted.max_age)
+                    )
+
+    async def announce(self, tenant: str, event: Event, *, unique: str, submission: int = 0) -> None:
+        """Events with the same `unique` within two minutes reach subscribers, but are stored once."""
+        subject, body = subjects.events(tenant, event.task_id), event.to_bytes()
+        headers = {
+            "Nats-Msg-Id": f"{tenant}.{event.task_id}.{unique}",
+            subjects.SUBMISSION_HEADER: str(submission),
+        }
+        with nats_faults():
+            # A cluster that is electing a leader refuses for a moment.
+            for pause in _PUBLISH_PAUSES:
+                try:
+                    await self.jetstream.publish(subject, body, headers=headers)
+                    return
+                except NatsError:
+                    if not self._nats.is_connected:
+                        raise
+                    await asyncio.sleep(pause)
+            await self.jetstream.publish(subject, body, headers=headers)
+
+    async def read(self, stream: str, subject: str, after: int) -> AsyncIterator[RawStreamMsg]:
+        while True:
+            with nats_faults():
+                try:
+                    message = await self.jetstream.get_msg(stream, seq=after + 1, subject=subject, next=True)
+                except NotFoundError:
+                    return
+            after = message.seq or 0
+            yield message

@@ -1,0 +1,48 @@
+"""Every subject and stream name. Only checked names are ever put into a subject."""
+
+import re
+from typing import Literal
+
+from copydesk.domain.task import NAME_PATTERN
+
+ActorRole = Literal["generator", "grader", "fuser", "publisher", "lock"]
+
+SUBMISSIONS_STREAM, CANCELS_STREAM, EVENTS_STREAM = (
+    "COPYDESK_SUBMISSIONS",
+    "COPYDESK_CANCELS",
+    "COPYDESK_EVENTS",
+)
+UNNAMED = "~invalid"
+"""Stands in for a tenant or id that is not a valid name, and cannot be mistaken for one."""
+SUBMISSION_HEADER = "Copydesk-Submission"
+ABORT = "copydesk.actor.abort"
+
+
+def name_or_unnamed(value: object) -> str:
+    return value if isinstance(value, str) and re.fullmatch(NAME_PATTERN, value) else UNNAMED
+
+
+def submit(tenant: str, principal: str) -> str:
+    return f"copydesk.submit.{tenant}.{principal}"
+
+
+def cancel(tenant: str, principal: str) -> str:
+    return f"copydesk.cancel.{tenant}.{principal}"
+
+
+def events(tenant: str, task_id: str) -> str:
+    return f"copydesk.events.{tenant}.{task_id}"
+
+
+def replay(tenant: str, task_id: str) -> str:
+    return f"copydesk.replay.{tenant}.{task_id}"
+
+
+def actor(group: str, role: str) -> str:
+    return f"copydesk.actor.{group}.{role}"
+
+
+def last_two(subject: str) -> tuple[str, str]:
+    """The tenant, and the principal or task id, of a public subject."""
+    *_, tenant, last = subject.split(".")
+    return name_or_unnamed(tenant), name_or_unnamed(last)

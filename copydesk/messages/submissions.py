@@ -1,0 +1,68 @@
+"""What users send to the service."""
+
+from typing import Annotated, TypedDict
+
+from pydantic import Field
+
+from copydesk.domain.task import Catalog, Goal, Mode, Name, Options, Request, Stage, Task
+from copydesk.domain.wire import Json, Wire, digest, parse_input
+from copydesk.errors import InputError
+
+MAX_SUBMISSION_BYTES = 256 * 1024
+
+
+class TaskOptions(TypedDict, total=False):
+    """A request's options, as keyword arguments in Python."""
+
+    mode: Mode
+    allow_fallback: bool
+    count: int
+    min_score: int
+    max_model_calls: int
+    deadline_seconds: int
+
+
+class Submission(Options):
+    """Creates a task and runs it. Sending it again resumes the task, or repeats its result."""
+
+    id: Name
+    goal: Goal
+    catalog: Catalog
+    stop_after: Stage | None = None
+
+    def task_for(self, tenant: str, principal: str) -> Task:
+        fields = self.model_dump(exclude={"catalog", "stop_after"})
+        fields |= {"tenant": tenant, "principal": principal, "sourceDigest": digest(self.catalog.to_bytes())}
+        request = parse_input(Request, fields, "The task")
+        return Task.of(request, self.catalog)
+
+
+def require_size(body: bytes) -> None:
+    if len(body) > MAX_SUBMISSION_BYTES:
+        message = f"The submission has {len(body):,} bytes; the limit is 256 KiB. Send a smaller catalog."
+        raise InputError(message, field="submission")
+
+
+class Cancellation(Wire):
+    """Stops a task that is running or queued. It stays resumable."""
+
+    id: Name
+
+
+class ReplayRequest(Wire):
+    """Asks for a task's stored events after a position in the stream."""
+
+    after: Annotated[int, Field(ge=0, lt=2**63)] = 0
+
+
+class StoredEvent(Wire):
+    position: int
+    submission: int
+    event: Json
+
+
+class ReplayPage(Wire):
+    """Some stored events, oldest first. Ask again after the last position while `more` is true."""
+
+    events: tuple[StoredEvent, ...]
+    more: bool

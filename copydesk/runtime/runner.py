@@ -1,0 +1,85 @@
+"""Runs task directories with every role in this process."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from copydesk.domain.recipes import recipe_for
+from copydesk.domain.task import Stage, Task
+from copydesk.errors import Fault
+from copydesk.messages.bus import Routes
+from copydesk.messages.events import Event
+from copydesk.runtime.restarts import supervise
+from copydesk.runtime.result import Result, result_of
+from copydesk.runtime.settings import Settings
+from copydesk.runtime.wiring import Wiring
+from copydesk.storage.folder import TaskFolder
+from copydesk.storage.leases import refuse_if_leased
+from copydesk.storage.memory import OpenMemory, SqliteMemory
+from copydesk.supervision.job import Job
+from copydesk.supervisor import Supervisor
+
+_CANCEL_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Runner:
+    wiring: Wiring
+    supervisor: Supervisor
+
+    async def run(
+        self,
+        directory: Path | str,
+        *,
+        stop_after: Stage | None = None,
+        on_event: Callable[[Event], None] | None = None,
+    ) -> Result:
+        folder = TaskFolder(directory)
+        folder.require_task()
+        task = folder.load()
+        folder.authorize(task)
+        refuse_if_leased(folder.path)
+        if _may_call_models(folder, task):
+            await self.wiring.prepare_models()
+        job = Job(folder, task.request.tenant, task.request.id, stop_after, on_event)
+        running = asyncio.create_task(self._run(job))
+        try:
+            return await asyncio.shield(running)
+        except asyncio.CancelledError:
+            # Give the loop a moment to abort its calls and say that it was cancelled.
+            job.cancel.set()
+            with suppress(Fault, TimeoutError):
+                await asyncio.wait_for(running, _CANCEL_SECONDS)
+            raise
+
+    async def _run(self, job: Job) -> Result:
+        try:
+            return result_of(await self.supervisor.run(job))
+        except Fault as fault:
+            if fault.code not in ("busy", "nats"):
+                with suppress(Fault):
+                    await self.supervisor.announce_failure(job, fault)
+            raise
+
+
+def _may_call_models(folder: TaskFolder, task: Task) -> bool:
+    """Spares a download and a load that would go unused. A model that is asked anyway prepares itself."""
+    return not (folder.path / "output/report.json").exists() and recipe_for(task).obstacle() is None
+
+
+@asynccontextmanager
+async def open_runner(
+    settings: Settings, *, open_memory: OpenMemory = SqliteMemory.open, show_progress: bool = False
+) -> AsyncIterator[Runner]:
+    # Its own subjects, so that on a shared NATS it neither takes a service's work nor gives it any.
+    group = f"run-{secrets.token_hex(8)}"
+    async with AsyncExitStack() as stack:
+        wiring = await Wiring.open(
+            stack, settings, Routes(models=group, disk=group), show_progress=show_progress
+        )
+        supervisor = await wiring.supervisor(open_memory, owns_streams=False)
+        await stack.enter_async_context(supervise(wiring.actors(None), drain_seconds=1))
+        yield Runner(wiring, supervisor)

@@ -1,0 +1,128 @@
+"""Puts the roles together. `run`, `demo`, the Python API and `serve` all come through here."""
+
+import os
+from collections.abc import Collection
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from nats.aio.client import Client as Nats
+
+from copydesk.actors.actor import Actor, Behaviour
+from copydesk.actors.fuser import fuser
+from copydesk.actors.generator import generator
+from copydesk.actors.grader import grader
+from copydesk.actors.lock import lock
+from copydesk.actors.publisher import publisher
+from copydesk.domain.wire import compact, digest
+from copydesk.messages.bus import Bus, Routes
+from copydesk.messages.streams import Streams
+from copydesk.models.choose import choose_model
+from copydesk.models.model import Model
+from copydesk.runtime.connections import connect_nats, connect_redis
+from copydesk.runtime.private_servers import private_nats, private_redis
+from copydesk.runtime.restarts import Child
+from copydesk.runtime.settings import Settings
+from copydesk.storage.context import ContextStore
+from copydesk.storage.memory import OpenMemory
+from copydesk.supervisor import Supervisor
+
+ROLES = ("supervisor", "generator", "grader", "fuser", "publisher", "lock")
+_MODEL_ACTORS = {"generator": generator, "grader": grader, "fuser": fuser}
+
+
+def service_routes(settings: Settings) -> Routes:
+    tenants = sorted(settings.shard_tenants)
+    return Routes(models="service", disk=f"shard-{digest(compact(tenants))[:12]}" if tenants else "service")
+
+
+def choose_models(
+    settings: Settings, roles: Collection[str], *, show_progress: bool = False
+) -> dict[str, Model]:
+    """By role. Roles that name the same model share it, so that a local one is loaded once."""
+    specs = {
+        "generator": settings.model,
+        "grader": settings.evaluation_model or settings.model,
+        "fuser": settings.model,
+    }
+    by_name: dict[str, Model] = {}
+    chosen = {}
+    for role in specs.keys() & roles:
+        model = choose_model(
+            specs[role],
+            settings.providers,
+            os.environ,
+            timeout_seconds=settings.model_timeout_seconds,
+            show_progress=show_progress,
+        )
+        chosen[role] = by_name.setdefault(model.name, model)
+    return chosen
+
+
+@dataclass(frozen=True)
+class Wiring:
+    settings: Settings
+    routes: Routes
+    roles: Collection[str]
+    nats_url: str
+    nats: Nats
+    contexts: ContextStore | None
+    models: dict[str, Model]
+
+    @classmethod
+    async def open(
+        cls,
+        stack: AsyncExitStack,
+        settings: Settings,
+        routes: Routes,
+        roles: Collection[str] = ROLES,
+        *,
+        nats_store: Path | None = None,
+        show_progress: bool = False,
+    ) -> "Wiring":
+        models = choose_models(settings, roles, show_progress=show_progress)
+        for model in set(models.values()):
+            stack.push_async_callback(model.close)
+        nats_url = settings.nats_url or await stack.enter_async_context(private_nats(nats_store))
+        nats = await stack.enter_async_context(connect_nats(nats_url, settings))
+        contexts = None
+        if models or "supervisor" in roles:
+            redis_url = settings.redis_url or await stack.enter_async_context(private_redis())
+            contexts = await stack.enter_async_context(connect_redis(redis_url, settings))
+        return cls(settings, routes, roles, nats_url, nats, contexts, models)
+
+    async def prepare_models(self) -> None:
+        for model in set(self.models.values()):
+            await model.prepare()
+
+    def actors(self, root: Path | None) -> list[Child]:
+        """`root` is the only directory in which they may touch tasks."""
+        behaviours = [
+            make(root) for role, make in (("lock", lock), ("publisher", publisher)) if role in self.roles
+        ]
+        for role, model in self.models.items():
+            assert self.contexts is not None
+            behaviours.append(_MODEL_ACTORS[role](model, self.contexts))
+        return [self._child(behaviour) for behaviour in behaviours]
+
+    def _child(self, behaviour: Behaviour) -> Child:
+        subject, heartbeat = self.routes.subject(behaviour.role), min(1, self.settings.lease_seconds / 5)
+        return Child(
+            behaviour.role,
+            lambda ready, stopping: Actor(behaviour, self.nats, subject, heartbeat_seconds=heartbeat).run(
+                ready, stopping
+            ),
+        )
+
+    async def bus(self) -> Bus:
+        bus = Bus(self.nats, self.routes, silence_seconds=self.settings.lease_seconds)
+        await bus.start()
+        return bus
+
+    async def supervisor(self, open_memory: OpenMemory, *, owns_streams: bool) -> Supervisor:
+        assert self.contexts is not None
+        streams = Streams(
+            self.nats, replicas=self.settings.stream_replicas, event_days=self.settings.event_days
+        )
+        await streams.declare(update=owns_streams)
+        return Supervisor(await self.bus(), streams, self.contexts, open_memory, self.settings.lease_seconds)

@@ -1,0 +1,1 @@
+"""Private. The parts that the supervisor's loop works with."""

@@ -1,0 +1,33 @@
+"""Sends a task's events, always after they are saved."""
+
+import secrets
+from dataclasses import dataclass
+
+from copydesk.messages.events import EVENT, Ending, Event
+from copydesk.messages.streams import Streams
+from copydesk.supervision.job import Job
+from copydesk.supervision.journal import Journal
+
+
+@dataclass(frozen=True)
+class Announcer:
+    streams: Streams
+    job: Job
+
+    async def catch_up(self, journal: Journal) -> None:
+        """A new job starts from the first event, since a crash may have come between saving and sending."""
+        progress = journal.progress
+        while self.job.told < journal.saved_events:
+            event = EVENT.validate_python(progress.events[self.job.told])
+            # An old ending would tell a waiting client that this run is over.
+            if not isinstance(event, Ending):
+                await self._send(event, f"{progress.deadline.timestamp()}.{event.seq}")
+            self.job.told += 1
+
+    async def end(self, event: Ending) -> None:
+        await self._send(event, f"{event.type}.{event.seq}.{self.job.submission or secrets.token_hex(8)}")
+
+    async def _send(self, event: Event, unique: str) -> None:
+        await self.streams.announce(self.job.tenant, event, unique=unique, submission=self.job.submission)
+        if self.job.on_event:
+            self.job.on_event(event)

@@ -1,0 +1,46 @@
+"""Holds a lease for as long as a task runs."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from copydesk.errors import Fault
+from copydesk.messages.bus import Bus
+from copydesk.messages.commands import GrantLease, LeaseGranted
+from copydesk.storage.leases import lease_lost, presence
+
+
+@dataclass
+class Lease:
+    directory: Path
+    expires_at: float
+
+    def require(self) -> None:
+        if time.time() >= self.expires_at:
+            raise lease_lost(self.directory)
+
+
+async def _renew(bus: Bus, command: GrantLease, lease: Lease) -> None:
+    while True:
+        await asyncio.sleep(command.seconds / 5)
+        if time.time() >= lease.expires_at:
+            return
+        # The lock actor may be restarting. If it stays away, the lease runs out and the next write fails.
+        with suppress(Fault, TimeoutError):
+            async with asyncio.timeout(command.seconds / 5):
+                lease.expires_at = (await bus.ask("lock", command, LeaseGranted)).expires_at
+
+
+@asynccontextmanager
+async def hold_lease(bus: Bus, directory: Path, seconds: float) -> AsyncIterator[Lease]:
+    with presence(directory) as owner:
+        command = GrantLease(directory=str(directory), owner=owner, seconds=seconds)
+        lease = Lease(directory, (await bus.ask("lock", command, LeaseGranted)).expires_at)
+        renewing = asyncio.create_task(_renew(bus, command, lease))
+        try:
+            yield lease
+        finally:
+            renewing.cancel()

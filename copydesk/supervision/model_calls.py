@@ -1,0 +1,45 @@
+"""Sends one reserved call to its actor, and finds out whether a failed one was spent."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+
+from copydesk.domain.calls import Completion, Prompt
+from copydesk.domain.task import Request
+from copydesk.errors import Fault
+from copydesk.messages.bus import Bus
+from copydesk.messages.commands import CallModel, ModelAnswered
+from copydesk.storage.context import ContextStore
+
+_ROLES = {"candidate": "generator", "assessment": "grader", "fusion": "fuser"}
+
+
+@dataclass(frozen=True)
+class ModelCalls:
+    bus: Bus
+    contexts: ContextStore
+
+    async def make(self, request: Request, prompt: Prompt, deadline: datetime) -> Completion:
+        try:
+            return await self._send(request, prompt, deadline)
+        except Fault as fault:
+            if fault.code != "context":
+                raise
+        return await self._send(request, prompt, deadline)
+
+    async def _send(self, request: Request, prompt: Prompt, deadline: datetime) -> Completion:
+        ticket = secrets.token_hex(16)
+        key = await self.contexts.issue(request, prompt, ticket)
+        command = CallModel(context_key=key, ticket=ticket, deadline=deadline)
+        try:
+            return (await self.bus.ask(_ROLES[prompt.purpose], command, ModelAnswered)).completion
+        except Fault as fault:
+            if not fault.unserved and fault.code != "provider":
+                fault.unserved = await self._withdrawn(ticket)
+            raise
+
+    async def _withdrawn(self, ticket: str) -> bool:
+        try:
+            return await self.contexts.withdraw(ticket)
+        except Fault:
+            return False

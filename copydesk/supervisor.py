@@ -1,0 +1,219 @@
+"""The task loop: ask the plan, dispatch, save, repeat."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from copydesk._log import log
+from copydesk.domain import records
+from copydesk.domain.calls import Completion
+from copydesk.domain.exchange import interpret, prompt_for
+from copydesk.domain.plan import Ask, Conclude, Pause, Publish, Screen, next_steps
+from copydesk.domain.selection import build_report
+from copydesk.errors import Fault
+from copydesk.messages import narration
+from copydesk.messages.bus import Bus
+from copydesk.messages.commands import OutputPublished, PublishOutput
+from copydesk.messages.events import Cancelled, Checkpoint, Failed, Finished
+from copydesk.messages.streams import Streams
+from copydesk.storage.context import ContextStore
+from copydesk.storage.memory import OpenMemory
+from copydesk.supervision.announcer import Announcer
+from copydesk.supervision.job import Job
+from copydesk.supervision.journal import Journal
+from copydesk.supervision.lease import hold_lease
+from copydesk.supervision.model_calls import ModelCalls
+
+MAX_STEPS = 1024
+Outcome = Finished | Checkpoint | Cancelled
+
+
+@dataclass(frozen=True)
+class Supervisor:
+    bus: Bus
+    streams: Streams
+    contexts: ContextStore
+    open_memory: OpenMemory
+    lease_seconds: float
+
+    async def run(self, job: Job) -> Outcome:
+        """Takes a task to its next ending, and announces it. A fault is raised, not announced."""
+        announcer = Announcer(self.streams, job)
+        while True:
+            try:
+                async with self._journal(job) as journal:
+                    outcome = await _TaskLoop(self, job, journal, announcer).drive()
+                # The lease is free by now, so whoever hears this can resume at once.
+                await announcer.end(outcome)
+                return outcome
+            except Fault as fault:
+                pause = job.patience and job.patience.pause_after(fault, job.milestone)
+                if not pause or fault.code == "busy":
+                    raise
+                if job.cancel.is_set():
+                    cancelled = Cancelled(task_id=job.task_id)
+                    await announcer.end(cancelled)
+                    return cancelled
+                log.warning(
+                    "task-retrying", tenant=job.tenant, task=job.task_id, code=fault.code, cause=str(fault)
+                )
+            with suppress(TimeoutError):
+                await asyncio.wait_for(job.cancel.wait(), pause)
+
+    async def announce_failure(self, job: Job, fault: Fault) -> None:
+        """The event is saved with the task, unless the fault itself stands in the way."""
+        event = Failed(task_id=job.task_id, code=fault.code, message=str(fault))
+        with suppress(Fault):
+            if fault.code != "lease":
+                async with self._journal(job) as journal:
+                    saved = journal.tell(event)
+                    await journal.commit()
+                    event = saved
+        await Announcer(self.streams, job).end(event)
+
+    @asynccontextmanager
+    async def _journal(self, job: Job) -> AsyncIterator[Journal]:
+        task = job.folder.load()
+        job.folder.authorize(task)
+        async with hold_lease(self.bus, job.folder.path, self.lease_seconds) as lease:
+            memory = await self.open_memory(job.folder.path)
+            try:
+                yield await Journal.open(job.folder, task, memory, lease)
+            finally:
+                await memory.close()
+
+
+class _TaskLoop:
+    """One attempt at one task. A turn commits the replies just heard with the next reservations."""
+
+    def __init__(self, supervisor: Supervisor, job: Job, journal: Journal, announcer: Announcer) -> None:
+        self._bus = supervisor.bus
+        self._model_calls = ModelCalls(supervisor.bus, supervisor.contexts)
+        self._job = job
+        self._journal = journal
+        self._progress = journal.progress
+        self._announcer = announcer
+        self._reserved: dict[Ask, int] = {}
+        self._running: dict[Ask, asyncio.Task[Completion]] = {}
+        self._fault: Fault | None = None
+
+    async def drive(self) -> Outcome:
+        if not self._progress.events:
+            self._journal.tell(narration.accepted(self._progress))
+        cancelled = asyncio.create_task(self._job.cancel.wait())
+        try:
+            for _ in range(MAX_STEPS):
+                if outcome := await self._step(cancelled):
+                    await self._save()
+                    return outcome
+            raise Fault("steps", f"The task took more than {MAX_STEPS:,} steps. Run it again to go on.")
+        finally:
+            cancelled.cancel()
+            await self._abort_calls()
+
+    async def _step(self, cancelled: asyncio.Task[bool]) -> Outcome | None:
+        progress, job = self._progress, self._job
+        if job.cancel.is_set() and progress.published is None:
+            await self._abort_calls()
+            return self._journal.tell(Cancelled(task_id=job.task_id))
+        if self._fault:
+            await self._wind_down(self._fault, cancelled)
+            return None
+        now = datetime.now(UTC)
+        steps = next_steps(progress, now=now, running=self._reserved.keys(), stop_after=job.stop_after)
+        match steps[0] if steps else None:
+            case Screen(slot):
+                self._screen(slot)
+            case Conclude(halt):
+                self._journal.add(records.Concluded(report=build_report(progress, halt, now)))
+            case Pause(stage):
+                return self._journal.tell(Checkpoint(task_id=job.task_id, stage=stage))
+            case Publish():
+                return await self._publish()
+            case _:
+                await self._dispatch([step for step in steps if isinstance(step, Ask)])
+                await self._collect(cancelled)
+        return None
+
+    async def _save(self) -> None:
+        await self._journal.commit()
+        await self._journal.file()
+        await self._announcer.catch_up(self._journal)
+
+    async def _dispatch(self, asks: list[Ask]) -> None:
+        progress = self._progress
+        prompts = {ask: prompt_for(progress, ask) for ask in asks}
+        for ask in asks:
+            call = self._reserved[ask] = progress.last_call + 1
+            self._journal.add(records.Reserved(call=call, purpose=ask.purpose, slot=ask.slot))
+        await self._journal.commit()
+        for ask, prompt in prompts.items():
+            self._running[ask] = asyncio.create_task(
+                self._model_calls.make(progress.task.request, prompt, progress.deadline)
+            )
+        # Files and events follow while the models think.
+        await self._journal.file()
+        await self._announcer.catch_up(self._journal)
+
+    async def _collect(self, cancelled: asyncio.Task[bool]) -> None:
+        await asyncio.wait([cancelled, *self._running.values()], return_when=asyncio.FIRST_COMPLETED)
+        for ask in [ask for ask, call in self._running.items() if call.done()]:
+            call, finished = self._reserved.pop(ask), self._running.pop(ask)
+            try:
+                self._record_reply(ask, call, finished.result())
+            except Fault as fault:
+                if fault.unserved:
+                    self._journal.add(records.Released(call=call))
+                if self._fault is None or not fault.passing:
+                    self._fault = fault
+
+    def _record_reply(self, ask: Ask, call: int, completion: Completion) -> None:
+        result = interpret(self._progress, ask, completion)
+        self._journal.add(records.Replied(call=call, completion=completion))
+        self._journal.add(result)
+        self._job.milestone += 1
+        slot = self._progress.slots[ask.slot]
+        if ask.purpose == "assessment":
+            self._journal.tell(narration.graded(self._progress, slot))
+        elif not slot.needs_screening:
+            self._journal.tell(narration.written(self._progress, slot))
+
+    def _screen(self, number: int | None) -> None:
+        slot, recipe = self._progress.slots[number], self._progress.recipe
+        issues = recipe.check(recipe.candidate_type.model_validate(slot.candidate))
+        self._journal.add(records.Screened(slot=number, issues=tuple(issues)))
+        self._journal.tell(narration.written(self._progress, slot))
+
+    async def _wind_down(self, fault: Fault, cancelled: asyncio.Task[bool]) -> None:
+        """Calls in flight are paid for, so their replies are saved before the fault is raised."""
+        await self._journal.commit()
+        await self._journal.file()
+        if self._running:
+            return await self._collect(cancelled)
+        if fault.code != "nats":
+            await self._announcer.catch_up(self._journal)
+        # Retrying with nothing left would dress the fault up as a spent budget.
+        fault.passing = fault.passing and self._progress.calls_left > 0
+        raise fault
+
+    async def _publish(self) -> Finished:
+        progress, journal = self._progress, self._journal
+        await self._save()
+        command = PublishOutput(
+            directory=str(journal.folder.path),
+            fingerprint=progress.task.fingerprint,
+            position=journal.position,
+        )
+        digests = (await self._bus.ask("publisher", command, OutputPublished)).digests
+        if digests != progress.published:
+            journal.add(records.Published(digests=digests))
+        told = next((event for event in progress.events if event["type"] == "finished"), None)
+        return Finished.model_validate(told) if told else journal.tell(narration.finished(progress))
+
+    async def _abort_calls(self) -> None:
+        for call in self._running.values():
+            call.cancel()
+        await asyncio.gather(*self._running.values(), return_exceptions=True)
+        self._running.clear()
