@@ -1,0 +1,51 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any, cast
+
+from typer import Option
+
+from copydesk.domain import task
+from copydesk.messages.submissions import TaskOptions
+
+_TASK, _SETTINGS = "Task", "Settings"
+
+AsJson = Annotated[bool, Option("--json", help="Print the result alone, as JSON.")]
+Mode = Annotated[
+    task.Mode | None,
+    Option(help="Take the best, or fuse the top two.", show_default="select", rich_help_panel=_TASK),
+]
+Count = Annotated[
+    int | None, Option(help="How many candidates to write.", show_default="3", rich_help_panel=_TASK)
+]
+MinScore = Annotated[
+    int | None, Option(help="The least score, out of 25.", show_default="18", rich_help_panel=_TASK)
+]
+MaxModelCalls = Annotated[
+    int | None, Option(help="The task's budget.", show_default="12", rich_help_panel=_TASK)
+]
+DeadlineSeconds = Annotated[
+    int | None, Option(help="No call starts after this.", show_default="600", rich_help_panel=_TASK)
+]
+NoFallback = Annotated[
+    bool, Option("--no-fallback", help="If fusion fails, take no original.", rich_help_panel=_TASK)
+]
+StopAfter = Annotated[task.Stage | None, Option(help="Pause once this is saved.", rich_help_panel=_TASK)]
+
+Model = Annotated[
+    str | None, Option(help="The writer, as provider:name.", show_default="local", rich_help_panel=_SETTINGS)
+]
+EvaluationModel = Annotated[
+    str | None, Option(help="The judge, if not the writer.", rich_help_panel=_SETTINGS)
+]
+NatsUrl = Annotated[str | None, Option(help="A NATS server with JetStream.", rich_help_panel=_SETTINGS)]
+RedisUrl = Annotated[str | None, Option(help="A Redis server.", rich_help_panel=_SETTINGS)]
+DataDir = Annotated[Path | None, Option(help="Where the service keeps tasks.", rich_help_panel=_SETTINGS)]
+Tenant = Annotated[str | None, Option(help="Whose task it is.", rich_help_panel=_SETTINGS)]
+Principal = Annotated[str | None, Option(help="Who is asking.", rich_help_panel=_SETTINGS)]
+
+
+def chosen_options(*, no_fallback: bool = False, **flags: Any) -> TaskOptions:
+    """Only what the user typed, so that the rest keeps its default or its stored value."""
+    flags["allow_fallback"] = False if no_fallback else None
+    return cast(TaskOptions, {name: value for name, value in flags.items() if value is not None})

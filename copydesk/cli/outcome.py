@@ -1,0 +1,63 @@
+"""Prints how a run ended, and picks the exit status."""
+
+from pathlib import Path
+from typing import NoReturn
+
+import typer
+from rich.console import Console
+
+from copydesk.cli.console import console, print_json, text
+from copydesk.domain.phrases import ERRORS, labelled_fields, outcome_sentence
+from copydesk.domain.report import Report
+from copydesk.runtime.result import Result
+
+FAULT, BAD_INPUT, CANCELLED = 1, 2, 130
+_EXIT_STATUS = {"completed": 0, "checkpoint": 0, "needs-human": 3, "partial": 4, "cancelled": CANCELLED}
+
+
+def _print_ranking(out: Console, report: Report) -> None:
+    qualified = {entry.candidate_id: entry for entry in report.entries if entry.error is None}
+    lines = [
+        f"  {place}. candidate {entry.slot} ({entry.angle}): {rank.score}/25"
+        for place, rank in enumerate(report.ranking, 1)
+        if (entry := qualified[rank.candidate_id])
+    ]
+    lines += [f"  -  candidate {e.slot} ({e.angle}): {ERRORS[e.error]}" for e in report.entries if e.error]
+    if lines:
+        out.print(text("Ranking (equal scores are ordered by hash)" if report.tie else "Ranking", "bold"))
+        for line in lines:
+            out.print(text(line))
+        out.print()
+
+
+def _print_final(out: Console, result: Result, report: Report) -> None:
+    out.print()
+    if result.copy:
+        out.print(text(f"Winner, {report.final_score}/25", "bold green"))
+        fields = labelled_fields(result.copy)
+        width = max(len(label) for label, _ in fields)
+        for label, value in fields:
+            out.print(text(f"  {label:<{width}}  ", "dim") + text(value))
+        out.print()
+    _print_ranking(out, report)
+    reason = "" if report.stop_reason == report.status else f" ({report.stop_reason})"
+    out.print(
+        text(f"{report.status}{reason}: {outcome_sentence(report)} Model calls: {report.usage.model_calls}.")
+    )
+
+
+def finish(result: Result, *, as_json: bool, directory: Path | None = None) -> NoReturn:
+    out = console()
+    if as_json:
+        print_json(result.to_json())
+    elif result.report:
+        _print_final(out, result, result.report)
+        if directory:
+            out.print(text(f"Full report: {directory / 'output' / 'report.md'}"), soft_wrap=True)
+    elif result.stage:
+        out.print(
+            f"checkpoint: paused after the {result.stage}. Run it again without --stop-after to resume."
+        )
+    else:
+        out.print("cancelled: run it again to resume.")
+    raise typer.Exit(_EXIT_STATUS[result.status])

@@ -1,0 +1,45 @@
+"""`copydesk serve`."""
+
+import asyncio
+import signal
+from contextlib import suppress
+from typing import Annotated
+
+from typer import Argument
+
+from copydesk.cli import options as flag
+from copydesk.runtime import service
+from copydesk.runtime.logs import configure_logs
+from copydesk.runtime.settings import Settings, load_settings
+from copydesk.runtime.wiring import ROLES
+
+
+async def _serve(settings: Settings, roles: list[str]) -> None:
+    serving = asyncio.create_task(service.serve(settings, roles))
+    for signal_number in (signal.SIGINT, signal.SIGTERM):
+        # The first signal drains; a second cuts the drain short.
+        asyncio.get_running_loop().add_signal_handler(signal_number, serving.cancel)
+    with suppress(asyncio.CancelledError):
+        await serving
+
+
+def serve(
+    roles: Annotated[
+        list[str] | None, Argument(metavar="[ROLE]...", help=f"Any of {', '.join(ROLES)}.")
+    ] = None,
+    model: flag.Model = None,
+    evaluation_model: flag.EvaluationModel = None,
+    nats_url: flag.NatsUrl = None,
+    redis_url: flag.RedisUrl = None,
+    data_dir: flag.DataDir = None,
+) -> None:
+    """Run the service: every role, or those named."""
+    settings = load_settings(
+        model=model,
+        evaluation_model=evaluation_model,
+        nats_url=nats_url,
+        redis_url=redis_url,
+        data_dir=data_dir,
+    )
+    configure_logs(as_json=True)
+    asyncio.run(_serve(settings, roles or list(ROLES)))

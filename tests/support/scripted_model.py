@@ -1,0 +1,150 @@
+"""An OpenAI-compatible server that writes sound copy, unless a test injects a fault."""
+
+import asyncio
+import inspect
+import json
+from collections import Counter, defaultdict
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from aiohttp import web
+
+HEADLINES = ["Take notes anywhere", "Keep your flow", "Write with peace of mind", "Just write"]
+OPENERS = ["It", "Day to day, it", "Relax: it", "In short, it"]
+
+
+@dataclass
+class Call:
+    purpose: str
+    case: dict
+    body: dict
+    number: int
+    """How many calls of this purpose came before."""
+
+    @property
+    def prompt(self):
+        return json.dumps(self.body["messages"], ensure_ascii=False)
+
+    @property
+    def slot(self):
+        """Counts from 1: of the candidate being written, or of the one whose headline is being graded."""
+        if self.purpose == "candidate":
+            return len(self.case["earlier"]) + 1
+        return HEADLINES.index(self.case["ad"]["headline"]) + 1
+
+    @property
+    def is_fused(self):
+        return not self.case["ad"]["body"].startswith(f"{OPENERS[self.slot - 1]} ")
+
+
+def ad(call, slot=None, **changes):
+    catalog, index = call.case["catalog"], ((slot or call.slot) - 1) % len(HEADLINES)
+    first, second = catalog["facts"][:2]
+    return {
+        "headline": HEADLINES[index],
+        "body": f"{OPENERS[index]} {first['text']} and {second['text']}.",
+        "cta": catalog["cta"],
+        "factIds": [first["id"], second["id"]],
+    } | changes
+
+
+def grade(call, marks=(5, 5, 5), issue=None, **changes):
+    return {
+        "candidateId": call.case["candidateId"],
+        "verdict": "reject" if issue else "pass",
+        "scores": dict(zip(("clarity", "fit", "credibility"), marks, strict=True)),
+        "rationale": "It reads well." if not issue else "It does not.",
+        "issues": [issue] if issue else [],
+    } | changes
+
+
+def fusion(call, **changes):
+    best, second = call.case["ads"]
+    return {"headlineFrom": second, "bodyFrom": best, "ctaFrom": best, "reason": "They pair well."} | changes
+
+
+def sound_reply(call):
+    """Scores 25, 24, 23 and 22 by slot."""
+    if call.purpose == "candidate":
+        return ad(call)
+    if call.purpose == "fusion":
+        return fusion(call)
+    known = call.case["ad"]["headline"] in HEADLINES
+    return grade(call, (5, 5, 6 - call.slot if known else 5))
+
+
+def completion(content, finish_reason="stop", **message):
+    text = content if content is None or isinstance(content, str) else json.dumps(content)
+    choice = {"message": {"role": "assistant", "content": text, **message}, "finish_reason": finish_reason}
+    return web.json_response({"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 20}})
+
+
+class ScriptedModel:
+    """`inject[purpose]` may return a reply, a response, or None for the sound reply."""
+
+    def __init__(self, delay=0, keep_calls=True):
+        self.url = None
+        self.delay = delay
+        self.inject = {}
+        self.calls = []
+        self.counts = Counter()
+        self.served = Counter()
+        """By goal: every request that was not turned away with a 429."""
+        self.aborted = asyncio.Event()
+        self._keep_calls = keep_calls
+        self._arrived = defaultdict(asyncio.Event)
+
+    def hang(self, purpose, number=0):
+        """Injected fault: that call gets no answer until the returned event is set."""
+        release = asyncio.Event()
+
+        async def wait(call):
+            if call.number == number:
+                await release.wait()
+
+        self.inject[purpose] = wait
+        return release
+
+    async def arrival(self, purpose, number=0):
+        await asyncio.wait_for(self._arrived[purpose, number].wait(), 60)
+
+    async def _answer(self, request):
+        body = await request.json()
+        purpose = body["response_format"]["json_schema"]["name"]
+        case, _ = json.JSONDecoder().raw_decode(body["messages"][-1]["content"])
+        call = Call(purpose, case, body, self.counts[purpose])
+        self.counts[purpose] += 1
+        self.served[call.case["goal"]] += 1
+        if self._keep_calls:
+            self.calls.append(call)
+            self._arrived[purpose, call.number].set()
+        try:
+            if self.delay:
+                await asyncio.sleep(self.delay)
+            reply = self.inject.get(purpose, lambda _: None)(call)
+            if inspect.isawaitable(reply):
+                reply = await reply
+        except asyncio.CancelledError:
+            self.aborted.set()
+            raise
+        if not isinstance(reply, web.StreamResponse):
+            return completion(sound_reply(call) if reply is None else reply)
+        self.served[call.case["goal"]] -= reply.status == 429
+        return reply
+
+    async def _models(self, _):
+        return web.json_response({"data": [{"id": "scripted"}, {"id": "judge"}]})
+
+    @asynccontextmanager
+    async def serving(self):
+        app = web.Application()
+        app.router.add_post("/v1/chat/completions", self._answer)
+        app.router.add_get("/v1/models", self._models)
+        runner = web.AppRunner(app, handler_cancellation=True, access_log=None, shutdown_timeout=0.1)
+        await runner.setup()
+        await web.TCPSite(runner, "127.0.0.1", 0, backlog=1024).start()
+        self.url = f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
+        try:
+            yield self
+        finally:
+            await runner.cleanup()
