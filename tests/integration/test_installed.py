@@ -1,0 +1,47 @@
+"""Copydesk outside its checkout, and with a real model."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.tasks import read
+
+ROOT = Path(__file__).parents[2]
+
+
+async def test_the_built_wheel_runs_the_main_job(model, processes, tmp_path):
+    install = (
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--no-deps",
+        "--no-build-isolation",
+        "--target",
+        "site",
+        ROOT,
+    )
+    installed = await (await processes.python(*install)).finish()
+    assert installed.code == 0, installed.err
+    assert (tmp_path / "site/copydesk/py.typed").exists()
+
+    program = (
+        "import asyncio, copydesk; print(copydesk.__file__);"
+        "print(asyncio.run(copydesk.run_task(copydesk.create_demo('orbit'))).status)"
+    )
+    ran = await (await processes.python("-c", program, PYTHONPATH=tmp_path / "site")).finish()
+    assert ran.out.split() == [str(tmp_path / "site/copydesk/__init__.py"), "completed"], ran.err
+
+
+@pytest.mark.real_model
+@pytest.mark.timeout(900)
+async def test_a_real_model_writes_and_grades_through_the_actors(processes, tmp_path):
+    name = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+    ran = await processes.run("demo", "orbit", "--count", 2, "--model", name, "--json")
+
+    # So small a model may write nothing that qualifies.
+    assert ran.code in (0, 3), ran.err
+    assert all(call["model"] == name and call["outputTokens"] > 10 for call in ran.json["usage"]["calls"])
+    candidates = [read(path) for path in (tmp_path / "orbit/candidates").iterdir()]
+    assert candidates and all(candidate["body"].strip() for candidate in candidates)
+    assert (await processes.run("verify", "orbit")).code == 0

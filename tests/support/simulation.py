@@ -1,0 +1,64 @@
+"""Drives the pure plan with no I/O, finishing running calls in any order that a test picks."""
+
+import json
+from datetime import UTC, datetime
+
+from copydesk.domain import records
+from copydesk.domain.calls import Completion
+from copydesk.domain.exchange import interpret, prompt_for
+from copydesk.domain.plan import Ask, Conclude, Screen, next_steps
+from copydesk.domain.progress import Progress
+from copydesk.domain.recipes import recipe_for
+from copydesk.domain.selection import build_report
+from copydesk.messages.submissions import Submission
+from tests.support.scripted_model import Call, sound_reply
+from tests.support.tasks import CATALOG, GOAL
+
+START = datetime(2030, 1, 1, tzinfo=UTC)
+
+
+class Simulation:
+    def __init__(self, reply=sound_reply, catalog=CATALOG, goal=GOAL, **options):
+        self.task = Submission(id="one", goal=goal, catalog=catalog, **options).task_for("acme", "web")
+        self.progress = Progress(self.task, recipe_for(self.task))
+        self.journal = []
+        self.running = {}
+        self._reply = reply
+        self._add(records.TookOver(epoch=1, fingerprint=self.task.fingerprint, at=START))
+
+    def _add(self, record):
+        self.progress.apply(record)
+        self.journal.append(record.model_dump_json())
+
+    def steps(self, now=START, stop_after=None):
+        return next_steps(self.progress, now=now, running=self.running.keys(), stop_after=stop_after)
+
+    def start(self, step):
+        if isinstance(step, Ask):
+            number = self.progress.last_call + 1
+            self.running[step] = number, prompt_for(self.progress, step)
+            self._add(records.Reserved(call=number, purpose=step.purpose, slot=step.slot))
+        elif isinstance(step, Screen):
+            recipe = self.progress.recipe
+            candidate = recipe.candidate_type.model_validate(self.progress.slots[step.slot].candidate)
+            self._add(records.Screened(slot=step.slot, issues=recipe.check(candidate)))
+        elif isinstance(step, Conclude):
+            self._add(records.Concluded(report=build_report(self.progress, step.halt, START)))
+
+    def finish(self, ask):
+        number, prompt = self.running.pop(ask)
+        case, _ = json.JSONDecoder().raw_decode(prompt.messages[-1].content)
+        reply = self._reply(Call(ask.purpose, case, {}, number))
+        completion = Completion(model="scripted", text=json.dumps(reply))
+        self._add(records.Replied(call=number, completion=completion))
+        self._add(interpret(self.progress, ask, completion))
+
+    def run(self, pick=None):
+        """With no `pick`, in strict order: a checkpoint at the report forbids overlap."""
+        while self.progress.report is None:
+            if steps := self.steps(stop_after=None if pick else "report"):
+                for step in steps:
+                    self.start(step)
+            else:
+                self.finish((pick or (lambda asks: asks[0]))(list(self.running)))
+        return self.progress.report

@@ -1,0 +1,88 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from copydesk.domain.assessment import read_assessment, weighted_score
+from copydesk.domain.calls import Completion
+from copydesk.domain.product_copy.recipe import ProductCopy
+from copydesk.domain.replies import BadReply, read_object
+
+
+def read(text):
+    return read_object(Completion(model="scripted", text=text))
+
+
+def assess(fit=4, **changes):
+    scores = {"clarity": 5, "fit": fit, "credibility": 3}
+    reply = {"candidateId": "abc", "verdict": "pass", "scores": scores, "rationale": "Fine.", "issues": []}
+    return read_assessment(reply | changes, "abc", ProductCopy.rubric)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '```json\n{"a": "```x```"}\n```',
+        'Here it is, {as asked}:\n{"a": "```x```"}\nEnjoy!',
+        '<think>maybe {"fit":1}</think>{"a": "```x```"}',
+        'maybe {"fit":1} or {"fit": </think>{"a": "```x```"}',
+    ],
+)
+def test_the_object_is_found_past_fences_prose_and_reasoning(text):
+    assert read(text) == {"a": "```x```"}
+
+
+@settings(derandomize=True, database=None)
+@given(st.lists(st.sampled_from(["<think>", "</think>", "```", '{"', "}", "\\", "好"])).map("".join))
+def test_anything_inside_a_string_survives(text):
+    assert read(f"```json\n{json.dumps({'a': text})}\n```") == {"a": text}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('<think>{"verdict": "pass"}', "never closes"),
+        ('{"scores": {"fit": 5}, "verdict": "pa', "cut off"),
+        ('{"a": 1} or rather {"a": 2}', "several"),
+        ('{"verdict": "reject", "verdict": "pass"}', "malformed"),
+        ('[{"a": 1}]', "no JSON object"),
+        ('{"a": NaN}', "does not allow"),
+        ('{"a": "\\ud800"}', "does not allow"),
+        ('{"a":' * 10_000, "malformed"),
+        (json.dumps({"a": "x" * 40_000}), "over 32,000"),
+        (" ", "empty"),
+    ],
+    ids=range(10),
+)
+def test_a_doubtful_reply_is_never_repaired(text, cause):
+    with pytest.raises(BadReply, match=cause):
+        read(text)
+
+
+@pytest.mark.parametrize("mark", [4, "4", 4.0])
+def test_a_whole_number_counts_however_it_is_spelled(mark):
+    assessment = assess(mark)
+    assert assessment.scores["fit"] == 4
+    assert weighted_score(assessment, ProductCopy.rubric) == 21
+
+
+@pytest.mark.parametrize("mark", [444, 3.5, "NaN", True, -1, None, [4]])
+def test_any_other_mark_is_never_clamped(mark):
+    with pytest.raises(BadReply, match="fit"):
+        assess(mark)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"scores": {}},
+        {"issues": ["Dull."]},
+        {"verdict": "reject"},
+        {"verdict": "maybe"},
+        {"candidateId": "x"},
+    ],
+)
+def test_an_assessment_that_contradicts_itself_is_invalid(changes):
+    with pytest.raises(BadReply):
+        assess(**changes)
