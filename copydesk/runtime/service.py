@@ -3,9 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator, Collection
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 
 from copydesk._log import log
 from copydesk.errors import InputError
+from copydesk.runtime.health import Health
 from copydesk.runtime.intake import Intake
 from copydesk.runtime.restarts import Child, supervise
 from copydesk.runtime.service_address import claim_address
@@ -33,24 +35,40 @@ async def open_service(
     """Serves while the block runs, and drains on leaving it. Yields each role's task."""
     _check_roles(settings, roles)
     root = settings.data_dir.resolve()
+    health, metrics, http_port = Health(), None, None
     async with AsyncExitStack() as stack:
+        # First up and last down, so that it answers while the rest starts and drains.
+        if settings.http_port is not None:
+            # Imported here, since every other command would pay for loading them.
+            from copydesk.runtime.metrics import Metrics
+            from copydesk.runtime.monitoring import serve_monitoring
+
+            metrics = Metrics()
+            http_port = await stack.enter_async_context(
+                serve_monitoring(settings.http_host, settings.http_port, roles, health, metrics)
+            )
         if "supervisor" in roles:
             make_folder(root)
         post_address = None if settings.nats_url else stack.enter_context(claim_address(root))
         wiring = await Wiring.open(
             stack, settings, service_routes(settings), roles, nats_store=root / ".nats"
         )
+        if metrics:
+            wiring = replace(wiring, models=metrics.measured(wiring.models))
         children = wiring.actors(root)
         if "supervisor" in roles:
             supervisor = await wiring.supervisor(open_memory, owns_streams=True)
-            children.append(
-                Child("supervisor", Intake(wiring.nats, supervisor, settings, lambda _: None).run)
-            )
+            intake = Intake(wiring.nats, supervisor, settings, metrics.observe if metrics else lambda _: None)
+            if metrics:
+                metrics.follow_tasks(intake.active)
+            children.append(Child("supervisor", intake.run))
         if post_address:
             post_address(wiring.nats_url)
         await wiring.prepare_models()
         running = await stack.enter_async_context(supervise(children, drain_seconds=settings.drain_seconds))
-        log.info("ready", roles=[child.name for child in children])
+        health.serve(wiring, running)
+        stack.callback(health.drain)
+        log.info("ready", roles=[child.name for child in children], http_port=http_port)
         yield running
 
 

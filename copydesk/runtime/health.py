@@ -1,0 +1,51 @@
+"""Whether this process can do its roles' work now, and if not, why."""
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import Literal
+
+from copydesk.errors import Fault
+from copydesk.messages.bus import nats_fault
+from copydesk.runtime.wiring import Wiring
+
+_REDIS_SECONDS = 2
+_NOT_SERVING = {
+    "starting": "The service is connecting to its servers and preparing its models.",
+    "draining": "The service is finishing its work, and takes no more.",
+}
+
+
+@dataclass
+class Health:
+    phase: Literal["starting", "serving", "draining"] = "starting"
+    wiring: Wiring | None = None
+    running: list[asyncio.Task[None]] = field(default_factory=list)
+
+    def serve(self, wiring: Wiring, running: list[asyncio.Task[None]]) -> None:
+        self.phase, self.wiring, self.running = "serving", wiring, running
+
+    def drain(self) -> None:
+        self.phase = "draining"
+
+    async def problems(self) -> dict[str, str]:
+        """A sentence for each cause, or nothing when all is well."""
+        if self.phase != "serving":
+            return {self.phase: _NOT_SERVING[self.phase]}
+        assert self.wiring is not None
+        found = {
+            task.get_name(): f"The {task.get_name()} has stopped. Its log has the details."
+            for task in self.running
+            if task.done()
+        }
+        # The client pings NATS by itself, and drops a connection that has gone silent.
+        if not self.wiring.nats.is_connected:
+            found["nats"] = str(nats_fault("the connection is lost"))
+        if self.wiring.contexts is not None:
+            try:
+                async with asyncio.timeout(_REDIS_SECONDS):
+                    await self.wiring.contexts.ping()
+            except Fault as fault:
+                found["redis"] = str(fault)
+            except TimeoutError:
+                found["redis"] = f"Redis gave no answer in {_REDIS_SECONDS} seconds. Check that server."
+        return found
