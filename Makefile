@@ -1,6 +1,7 @@
 BIN := .venv/bin
+PEERS := build/bench
 
-.PHONY: setup demo lint test
+.PHONY: setup demo lint test bench chaos
 
 setup:
 	@scripts/setup.sh
@@ -16,3 +17,15 @@ lint: setup
 
 test: lint
 	$(BIN)/pytest -n 2
+
+bench: setup $(PEERS)/installed
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+chaos: setup
+	$(BIN)/python -m benchmarks.chaos $(ARGS)
+
+# The engines that `bench` compares with stay out of .venv.
+$(PEERS)/installed: benchmarks/speed/requirements.txt constraints.txt pyproject.toml | setup
+	$(BIN)/python -m venv --clear $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -r $< -e .
+	touch $@

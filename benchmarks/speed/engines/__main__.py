@@ -1,0 +1,21 @@
+"""One engine as a process. It runs each batch of tasks that it reads, and prints their latencies."""
+
+import asyncio
+import json
+import sys
+from contextlib import aclosing
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.speed.load import run_all
+from benchmarks.speed.work import Work
+
+
+async def main(name: str, folder: Path) -> None:
+    work = Work(folder)
+    async with aclosing(work), import_module(f"{__package__}.{name}").engine(work, folder) as run_task:
+        while line := await asyncio.to_thread(sys.stdin.readline):
+            print(json.dumps(await run_all(run_task, **json.loads(line))), flush=True)
+
+
+asyncio.run(main(sys.argv[1], Path(sys.argv[2])))

@@ -1,0 +1,127 @@
+"""Starts each side as processes, and hands it tasks."""
+
+import asyncio
+import json
+import os
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import nats
+from nats.aio.msg import Msg
+
+from benchmarks.speed.load import run_all
+from benchmarks.speed.work import MODEL, PRINCIPAL, TENANT, submission
+from copydesk.messages import subjects
+from tests.support.listener import ENDINGS
+from tests.support.processes import Processes
+from tests.support.servers import both_servers
+
+
+class Invalid(Exception):
+    """A side did not do the work, so its figures would mean nothing."""
+
+
+@dataclass
+class Worker:
+    """A process that answers each line of JSON with another."""
+
+    name: str
+    process: asyncio.subprocess.Process
+
+    async def ask(self, **question: object) -> Any:
+        assert self.process.stdin and self.process.stdout
+        self.process.stdin.write(json.dumps(question).encode() + b"\n")
+        if not (answer := await self.process.stdout.readline()):
+            raise Invalid(f"{self.name} stopped. Its error is above.")
+        return json.loads(answer)
+
+
+@asynccontextmanager
+async def worker(python: str | Path, *arguments: str, **env: str) -> AsyncIterator[Worker]:
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(
+        python, "-m", *arguments, stdin=pipe, stdout=pipe, env=os.environ | env, limit=2**24
+    )
+    try:
+        yield Worker(" ".join(arguments[:2]), process)
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()
+        await process.wait()
+
+
+@dataclass
+class Engine:
+    name: str
+    folder: Path
+    pids: list[int]
+    worker: Worker
+
+    async def run(self, task_ids: Sequence[str], in_flight: int) -> list[float]:
+        return list(await self.worker.ask(task_ids=task_ids, in_flight=in_flight))
+
+
+@asynccontextmanager
+async def engine(name: str, python: str | Path, folder: Path, model_url: str) -> AsyncIterator[Engine]:
+    folder.mkdir()
+    env = {"OPENAI_BASE_URL": model_url, "LANGSMITH_TRACING_V2": "false", "LANGSMITH_TRACING": "false"}
+    async with worker(python, "benchmarks.speed.engines", name.lower(), str(folder), **env) as started:
+        yield Engine(name, folder, [started.process.pid], started)
+
+
+@dataclass
+class Service:
+    """`copydesk serve`, as any NATS client sees it."""
+
+    name = "Copydesk"
+    folder: Path
+    pids: list[int]
+    """Of `serve`, NATS and Redis."""
+    connection: nats.NATS
+    most_in_flight: int = 0
+    _accepted: set[str] = field(default_factory=set)
+    _endings: dict[str, asyncio.Future[dict[str, Any]]] = field(default_factory=dict)
+
+    async def run(self, task_ids: Sequence[str], in_flight: int) -> list[float]:
+        return await run_all(self._run_task, task_ids, in_flight)
+
+    async def hear(self, message: Msg) -> None:
+        event = json.loads(message.data)
+        if event["type"] == "accepted":
+            self._accepted.add(event["taskId"])
+            self.most_in_flight = max(self.most_in_flight, len(self._accepted))
+        elif event["type"] in ENDINGS and (ending := self._endings.pop(event["taskId"], None)):
+            self._accepted.discard(event["taskId"])
+            ending.set_result(event)
+
+    async def _run_task(self, task_id: str) -> None:
+        ending = self._endings[task_id] = asyncio.Future()
+        body = json.dumps(submission(task_id)).encode()
+        await self.connection.publish(subjects.submit(TENANT, PRINCIPAL), body)
+        if (event := await ending)["type"] != "finished":
+            raise Invalid(f"A Copydesk task ended with {event}.")
+
+
+@asynccontextmanager
+async def service(folder: Path, model_url: str, max_tasks: int) -> AsyncIterator[Service]:
+    folder.mkdir()
+    async with both_servers(folder) as (bus, redis), Processes(folder) as processes:
+        serving = await processes.serve(
+            COPYDESK_MODEL=MODEL,
+            OPENAI_BASE_URL=model_url,
+            COPYDESK_NATS_URL=bus.url,
+            COPYDESK_REDIS_URL=redis.url,
+            COPYDESK_DATA_DIR=folder,
+            COPYDESK_MAX_TASKS=max_tasks,
+        )
+        async with await nats.connect(bus.url) as connection:
+            side = Service(folder, [each.process.pid for each in (serving, bus, redis)], connection)
+            await connection.subscribe(subjects.events(TENANT, "*"), cb=side.hear)
+            await connection.flush()
+            yield side
+
+
+Side = Engine | Service

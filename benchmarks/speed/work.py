@@ -1,0 +1,92 @@
+"""The task that every side runs, and its steps for the sides that are not Copydesk."""
+
+import asyncio
+import os
+from datetime import UTC, datetime
+from pathlib import Path
+
+from copydesk.domain import records
+from copydesk.domain.calls import Completion
+from copydesk.domain.exchange import interpret, prompt_for
+from copydesk.domain.outputs import render_outputs
+from copydesk.domain.plan import Ask
+from copydesk.domain.progress import Progress
+from copydesk.domain.recipes import recipe_for
+from copydesk.domain.selection import build_report
+from copydesk.domain.task import Policy
+from copydesk.domain.wire import Json
+from copydesk.messages.submissions import Submission
+from copydesk.models.choose import choose_model
+from copydesk.storage.files import make_folder, write_once
+from copydesk.storage.folder import POLICY, PRODUCT, REQUEST
+from tests.support.tasks import CATALOG, GOAL
+
+MODEL, TENANT, PRINCIPAL = "openai:scripted", "bench", "bench"
+CALLS = (
+    *(Ask("candidate", slot) for slot in (1, 2, 3, 4)),
+    *(Ask("assessment", slot) for slot in (1, 2, 3, 4)),
+    Ask("fusion", None),
+    Ask("assessment", None),
+)
+ROUNDS = ((0,), (1, 4), (2, 5), (3, 6), (7,), (8,), (9,))
+"""Indexes into `CALLS`. A grade overlaps the next generation, as it does in Copydesk."""
+
+
+def submission(task_id: str) -> Json:
+    return {"id": task_id, "goal": GOAL, "catalog": CATALOG, "mode": "fuse", "count": 4}
+
+
+class Work:
+    """A step returns only its model reply, which is the least that an engine must save to resume."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root / TENANT
+        self._model = choose_model(MODEL, {}, os.environ, timeout_seconds=120)
+        self._cache: dict[str, Progress] = {}
+
+    async def create(self, task_id: str) -> None:
+        task = self._progress(task_id, []).task
+        policy = Policy(fingerprint=task.fingerprint, enabled=True, principals=(PRINCIPAL,))
+        files = {PRODUCT: task.catalog, POLICY: policy, REQUEST: task.request}
+
+        def write() -> None:
+            make_folder(self._root / task_id)
+            write_once(self._root / task_id, {name: value.to_bytes() for name, value in files.items()})
+
+        await asyncio.to_thread(write)
+
+    async def call(self, task_id: str, replies: list[Json], number: int) -> Json:
+        progress = self._progress(task_id, replies)
+        completion = await self._model.complete(prompt_for(progress, CALLS[number]))
+        known = len(progress.files)
+        _apply(progress, number, completion)
+        await asyncio.to_thread(write_once, self._root / task_id, dict(list(progress.files.items())[known:]))
+        return {"call": number, "completion": completion.to_json()}
+
+    async def publish(self, task_id: str, replies: list[Json]) -> None:
+        progress = self._progress(task_id, replies)
+        outputs = render_outputs(progress, build_report(progress, None, datetime.now(UTC)))
+        await asyncio.to_thread(write_once, self._root / task_id, outputs)
+        del self._cache[task_id]
+
+    async def aclose(self) -> None:
+        await self._model.close()
+
+    def _progress(self, task_id: str, replies: list[Json]) -> Progress:
+        """Cached, so that no engine is charged for rebuilding it at every step."""
+        if task_id not in self._cache:
+            task = Submission.model_validate(submission(task_id)).task_for(TENANT, PRINCIPAL)
+            progress = self._cache[task_id] = Progress(task, recipe_for(task), started_at=datetime.now(UTC))
+            for reply in replies:
+                _apply(progress, reply["call"], Completion.model_validate(reply["completion"]))
+        return self._cache[task_id]
+
+
+def _apply(progress: Progress, number: int, completion: Completion) -> None:
+    ask, recipe = CALLS[number], progress.recipe
+    progress.apply(records.Reserved(call=number, purpose=ask.purpose, slot=ask.slot))
+    progress.apply(records.Replied(call=number, completion=completion))
+    progress.apply(interpret(progress, ask, completion))
+    if (slot := progress.slots[ask.slot]).needs_screening:
+        issues = recipe.check(recipe.candidate_type.model_validate(slot.candidate))
+        progress.apply(records.Screened(slot=ask.slot, issues=tuple(issues)))
