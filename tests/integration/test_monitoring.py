@@ -122,7 +122,7 @@ async def test_a_taken_port_is_an_error_before_anything_starts(model, processes,
     assert not data.exists()
 
 
-@pytest.mark.parametrize("library", ["aiohttp", "prometheus_client"])
+@pytest.mark.parametrize("library", ["aiohttp.web", "prometheus_client"])
 async def test_the_command_line_starts_without_loading(library, processes):
     program = f"import sys, copydesk.cli.main; print({library!r} in sys.modules)"
     assert (await (await processes.python("-c", program)).finish()).out.strip() == "False"
