@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from copydesk.cli import clients, running, serving, verifying
+from copydesk.cli import clients, doctoring, running, serving, verifying
 from copydesk.cli.console import console, text
 from copydesk.cli.outcome import BAD_INPUT, FAULT
 from copydesk.errors import CopydeskError, InputError
@@ -18,6 +18,7 @@ _COMMANDS = (
     clients.submit,
     clients.watch,
     clients.cancel,
+    doctoring.doctor,
 )
 
 

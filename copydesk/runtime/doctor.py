@@ -1,0 +1,187 @@
+"""Checks what Copydesk needs, and changes none of it."""
+
+import asyncio
+import fcntl
+import os
+import shutil
+import subprocess
+from collections.abc import Awaitable
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from nats.aio.client import Client as Nats
+from nats.errors import Error as NatsError
+
+from copydesk.errors import CopydeskError, Fault, InputError
+from copydesk.messages import subjects
+from copydesk.messages.bus import Bus
+from copydesk.messages.commands import Ping, Pong
+from copydesk.messages.submissions import ReplayRequest
+from copydesk.runtime.connections import connect_nats, connect_redis, without_credentials
+from copydesk.runtime.private_servers import find_program
+from copydesk.runtime.service_address import _ADDRESS, service_url
+from copydesk.runtime.settings import Settings, load_settings
+from copydesk.runtime.wiring import ROLES, choose_models, service_routes
+from copydesk.storage.files import disk_faults
+
+_ANSWER_SECONDS = 5
+_CHECK_SECONDS = 15
+_ON_THE_BUS = ("jetstream", *ROLES)
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "failed", "skipped"]
+    detail: str
+
+
+async def examine(**flags: Any) -> list[Check]:
+    verdict, settings = _settings(flags)
+    if settings is None:
+        names = ("data", "redis", "writer", "judge", "nats", *_ON_THE_BUS)
+        return [verdict, *(Check(name, "skipped", "It needs valid settings.") for name in names)]
+    others = asyncio.gather(
+        _check("data", asyncio.to_thread(_data_directory, settings)),
+        _check("redis", _redis(settings)),
+        _check("writer", _model(settings, "generator")),
+        _check("judge", _model(settings, "grader")),
+    )
+    on_the_bus = await _bus_checks(settings)
+    return [verdict, *await others, *on_the_bus]
+
+
+def _settings(flags: dict[str, Any]) -> tuple[Check, Settings | None]:
+    """A bad number gives way to its default, so the checks go on. An address or model is never guessed."""
+    problems: list[str] = []
+    defaults: dict[str, Any] = {}
+    while True:
+        try:
+            settings = load_settings(**flags | defaults)
+            break
+        except InputError as error:
+            problems.append(str(error))
+            name = error.field or ""
+            field = Settings.model_fields.get(name)
+            if name in defaults or field is None or not isinstance(field.default, int | float):
+                settings = None
+                break
+            defaults[name] = field.default
+    if problems:
+        return Check("settings", "failed", " ".join(problems)), settings
+    return Check("settings", "ok", "They are valid."), settings
+
+
+async def _check(name: str, finding: Awaitable[str]) -> Check:
+    try:
+        async with asyncio.timeout(_CHECK_SECONDS):
+            return Check(name, "ok", await finding)
+    except CopydeskError as error:
+        return Check(name, "failed", str(error))
+    except TimeoutError:
+        return Check(name, "failed", "It gives no answer. Check its address, and that it is running.")
+    except Exception as error:
+        # A library's own words could quote a credential.
+        return Check(name, "failed", f"The check ended in {type(error).__name__}. Look over its settings.")
+
+
+def _data_directory(settings: Settings) -> str:
+    root = settings.data_dir.absolute()
+    nearest = next(path for path in (root, *root.parents) if os.path.lexists(path))
+    remedy = "Mend that, or change COPYDESK_DATA_DIR."
+    if not nearest.is_dir():
+        raise Fault("disk", f"{nearest} is not a directory. {remedy}")
+    if not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
+        raise Fault("disk", f"This user cannot read and write {nearest}. {remedy}")
+    if not (free := shutil.disk_usage(nearest).free // 2**20):
+        raise Fault("disk", f"The disk that holds {nearest} is full. {remedy}")
+    return f"{root} {'is writable' if nearest == root else 'can be created'}, with {free:,} MiB free."
+
+
+def _private_server(name: str) -> str:
+    program = find_program(name)
+    try:
+        subprocess.run([program, "--version"], capture_output=True, check=True, timeout=_ANSWER_SECONDS)
+    except (OSError, subprocess.SubprocessError) as error:
+        raise Fault("setup", f"{program} does not run ({error}). Install it again.") from None
+    return f"No URL is set, so Copydesk runs {program} privately."
+
+
+async def _redis(settings: Settings) -> str:
+    if not settings.redis_url:
+        return await asyncio.to_thread(_private_server, "redis-server")
+    async with asyncio.timeout(_ANSWER_SECONDS), connect_redis(settings.redis_url, settings):
+        return f"{without_credentials(settings.redis_url)} answers."
+
+
+async def _model(settings: Settings, role: str) -> str:
+    model = choose_models(settings, [role])[role]
+    try:
+        return await model.probe()
+    finally:
+        await model.close()
+
+
+def _private_service_runs(settings: Settings) -> bool:
+    """A killed service leaves its address behind, but not its claim on it."""
+    with disk_faults(settings.data_dir, _ADDRESS):
+        path = settings.data_dir / _ADDRESS
+        if not path.is_file() or not path.stat().st_size:
+            return False
+        with path.open("rb") as address:
+            try:
+                fcntl.flock(address, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+    return False
+
+
+async def _bus_checks(settings: Settings) -> list[Check]:
+    async with AsyncExitStack() as stack:
+        nats: Nats | None = None
+
+        async def connect() -> str:
+            nonlocal nats
+            if not settings.nats_url and not _private_service_runs(settings):
+                return await asyncio.to_thread(_private_server, "nats-server")
+            url = service_url(settings)
+            nats = await stack.enter_async_context(connect_nats(url, settings))
+            return f"{without_credentials(url)} answers."
+
+        reached = await _check("nats", connect())
+        if nats is None:
+            reason = "It needs NATS." if reached.status == "failed" else "No service runs; `run` needs none."
+            return [reached, *(Check(name, "skipped", reason) for name in _ON_THE_BUS)]
+        answers = await asyncio.gather(
+            _check("jetstream", _jetstream(nats)),
+            _check("supervisor", _supervisor(nats, settings)),
+            *(_check(role, _actor(nats, settings, role)) for role in ROLES if role != "supervisor"),
+        )
+        return [reached, *answers]
+
+
+async def _jetstream(nats: Nats) -> str:
+    try:
+        await nats.jetstream(timeout=_ANSWER_SECONDS).account_info()
+    except NatsError:
+        remedy = "Start nats-server with -js, and allow this user the JetStream API."
+        raise Fault("nats", f"JetStream does not answer. {remedy}") from None
+    return "It is enabled."
+
+
+async def _supervisor(nats: Nats, settings: Settings) -> str:
+    # Past the end of any stream, so that no event comes back.
+    request = ReplayRequest(after=2**62).to_bytes()
+    try:
+        await nats.request(subjects.replay(settings.tenant, "doctor"), request, _ANSWER_SECONDS)
+    except NatsError:
+        raise Fault("absent", "No supervisor answers. Start one with `copydesk serve supervisor`.") from None
+    return "It answers."
+
+
+async def _actor(nats: Nats, settings: Settings, role: str) -> str:
+    bus = Bus(nats, service_routes(settings), silence_seconds=_ANSWER_SECONDS)
+    await bus.start()
+    await bus.ask(role, Ping(), Pong)
+    return "It answers."
