@@ -129,6 +129,7 @@ class _TaskLoop:
             case Conclude(halt):
                 self._journal.add(records.Concluded(report=build_report(progress, halt, now)))
             case Pause(stage):
+                await self._save()  # So that the checkpoint's own commit marks every file as written.
                 return self._journal.tell(Checkpoint(task_id=job.task_id, stage=stage))
             case Publish():
                 return await self._publish()
@@ -194,8 +195,9 @@ class _TaskLoop:
             return await self._collect(cancelled)
         if fault.code != "nats":
             await self._announcer.catch_up(self._journal)
-        # Retrying with nothing left would dress the fault up as a spent budget.
-        fault.passing = fault.passing and self._progress.calls_left > 0
+        if fault.code == "provider" and self._progress.calls_left <= 0:
+            # Retrying with nothing left would dress the provider's fault up as a spent budget.
+            fault.passing = False
         raise fault
 
     async def _publish(self) -> Finished:

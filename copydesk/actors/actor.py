@@ -35,7 +35,7 @@ class Actor:
         self._subject = subject
         self._heartbeat_seconds = heartbeat_seconds
         self._working: dict[str, asyncio.Task[None]] = {}
-        self._crash: Exception | None = None
+        self._crash: asyncio.Future[Exception] = asyncio.Future()
 
     async def run(self, ready: Callable[[], None], stopping: asyncio.Event) -> None:
         """Until `stopping` is set or a handler crashes; either way, it first finishes what it took on."""
@@ -46,10 +46,16 @@ class Actor:
                 subscriptions.append(await self._nats.subscribe(self._subject, queue="actors", cb=self._take))
                 await self._nats.flush()
             ready()
-            while not stopping.is_set() and self._crash is None:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(stopping.wait(), self._heartbeat_seconds)
-                await self._beat()
+            stopped = asyncio.create_task(stopping.wait())
+            endings: list[asyncio.Future[Any]] = [stopped, self._crash]
+            try:
+                while not any(ending.done() for ending in endings):
+                    await asyncio.wait(
+                        endings, timeout=self._heartbeat_seconds, return_when=asyncio.FIRST_COMPLETED
+                    )
+                    await self._beat()
+            finally:
+                stopped.cancel()
             with suppress(NatsError):
                 await subscriptions.pop().unsubscribe()
             while self._working:
@@ -57,8 +63,8 @@ class Actor:
                 await self._beat()
         finally:
             await self._abandon(subscriptions)
-        if self._crash:
-            raise self._crash
+        if self._crash.done():
+            raise self._crash.result()
 
     async def _abandon(self, subscriptions: list[Subscription]) -> None:
         for subscription in subscriptions:
@@ -95,7 +101,8 @@ class Actor:
         except Fault as fault:
             reply = Faulted.of(fault)
         except Exception as error:
-            self._crash = error
+            if not self._crash.done():
+                self._crash.set_result(error)
             text = f"The {self._behaviour.role} crashed with {type(error).__name__}. Its log has the details."
             reply = Faulted.of(Fault("actor", text))
         if reply is not None:

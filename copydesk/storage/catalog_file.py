@@ -39,7 +39,7 @@ def _fields(pairs: list[tuple[object, object]]) -> dict[str, object]:
             raise ValueError("a key is not text; put quotes around any value that starts with { or [")
         if (name := key.strip().lower()) in fields:
             raise ValueError(f"the key {name} is given twice")
-        fields[name] = value
+        fields[name] = value.strip() if isinstance(value, str) else value
     return fields
 
 

@@ -1,5 +1,6 @@
 """One task's directory."""
 
+import os
 from collections.abc import Set
 from pathlib import Path
 
@@ -41,7 +42,7 @@ class TaskFolder:
         return read_file(self.path, REQUEST) is not None
 
     def require_task(self) -> None:
-        if not self.path.is_dir() or not (self.has_task() or (self.path / MEMORY).exists()):
+        if not any(os.path.lexists(self.path / name) for name in (REQUEST, MEMORY)):
             raise InputError(f"There is no task in {self.path}. Create one by giving a catalog and a goal.")
 
     def create(self, task: Task, *, unchosen: Set[str] = frozenset()) -> Task:

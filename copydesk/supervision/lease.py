@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,10 +17,11 @@ from copydesk.storage.leases import lease_lost, presence
 class Lease:
     directory: Path
     expires_at: float
+    renewal_fault: Fault | None = None
 
     def require(self) -> None:
         if time.time() >= self.expires_at:
-            raise lease_lost(self.directory)
+            raise self.renewal_fault or lease_lost(self.directory)
 
 
 async def _renew(bus: Bus, command: GrantLease, lease: Lease) -> None:
@@ -29,9 +30,14 @@ async def _renew(bus: Bus, command: GrantLease, lease: Lease) -> None:
         if time.time() >= lease.expires_at:
             return
         # The lock actor may be restarting. If it stays away, the lease runs out and the next write fails.
-        with suppress(Fault, TimeoutError):
+        lease.renewal_fault = None
+        try:
             async with asyncio.timeout(command.seconds / 5):
                 lease.expires_at = (await bus.ask("lock", command, LeaseGranted)).expires_at
+        except Fault as fault:
+            lease.renewal_fault = None if fault.code == "busy" else fault
+        except TimeoutError:
+            continue
 
 
 @asynccontextmanager

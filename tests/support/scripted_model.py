@@ -20,6 +20,7 @@ class Call:
     body: dict
     number: int
     """How many calls of this purpose came before."""
+    request: web.Request | None = None
 
     @property
     def prompt(self):
@@ -112,7 +113,7 @@ class ScriptedModel:
         body = await request.json()
         purpose = body["response_format"]["json_schema"]["name"]
         case, _ = json.JSONDecoder().raw_decode(body["messages"][-1]["content"])
-        call = Call(purpose, case, body, self.counts[purpose])
+        call = Call(purpose, case, body, self.counts[purpose], request)
         self.counts[purpose] += 1
         self.served[call.case["goal"]] += 1
         if self._keep_calls:

@@ -21,7 +21,7 @@ def test_a_catalog_reads_the_same_however_it_was_saved(tmp_path, encoding, name,
 
 
 def test_yaml_values_stay_as_typed(tmp_path):
-    (tmp_path / "c.yaml").write_text("Product: 00120\nCTA: no\nfacts:\n- {id: 1, text: 1.10}\n")
+    (tmp_path / "c.yaml").write_text("Product: 00120\nCTA: >\n  no\nfacts:\n- {id: 1, text: 1.10}\n")
     assert read_catalog(tmp_path / "c.yaml").to_json() == {
         "product": "00120",
         "cta": "no",

@@ -1,0 +1,163 @@
+"""A seeded soak: `python -m benchmarks.chaos [--tasks N] [--seed N]`.
+
+Every role and both servers run as processes, and are killed with SIGKILL in shuffled rounds while the tasks
+go through. The seed fixes the tasks and the order of kills; the operating system decides what each kill hits.
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import random
+import shutil
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from copydesk import Client, Fault
+from copydesk.runtime.wiring import ROLES
+from copydesk.storage.verify import verify
+from tests.support.processes import Processes
+from tests.support.scripted_model import ScriptedModel
+from tests.support.servers import both_servers
+from tests.support.tasks import CATALOG, journal
+
+IN_FLIGHT = 16
+TASKS_PER_KILL = 6
+LOST_AFTER_SECONDS = 300
+
+
+class Soak:
+    def __init__(self, folder, size, seed):
+        self.folder = folder
+        self.random = random.Random(seed)
+        self.options = {f"task-{number}": self._options() for number in range(size)}
+        self.results, self.first_outputs = {}, {}
+        self.kills, self.failures = Counter(), []
+
+    def _options(self):
+        mode, count = self.random.choice(["select", "fuse"]), self.random.randint(2, 4)
+        needed = 2 * count + 2 * (mode == "fuse")
+        # Some budgets have nothing to spare, so that kills push against them.
+        spare = self.random.choice([0, 2, 8])
+        return {"mode": mode, "count": count, "max_model_calls": needed + spare, "deadline_seconds": 3600}
+
+    def directory(self, name):
+        return self.folder / "copydesk-data/default" / name
+
+    def outputs(self, name):
+        return {
+            path.name: (path.stat().st_ino, path.stat().st_mtime_ns)
+            for path in self.directory(name).glob("output/[!.]*")
+        }
+
+    async def run_one(self, client, name):
+        while True:
+            # Until NATS confirms it, the submission is the sender's to repeat. After that it is sent no more.
+            with suppress(Fault):
+                await client.submit(name, catalog=CATALOG, goal=name, **self.options[name])
+                break
+            await asyncio.sleep(0.2)
+        ending = [event async for event in client.watch(name)][-1]
+        if ending.type == "finished":
+            self.results[name], self.first_outputs[name] = ending.report, self.outputs(name)
+        else:
+            self.failures.append(ending.to_json())
+
+    async def work(self, client, names, due):
+        for number, name in names:
+            if number % TASKS_PER_KILL == TASKS_PER_KILL - 1:
+                await due.put(None)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.run_one(client, name), LOST_AFTER_SECONDS)
+
+    async def kill_at_random(self, processes, servers, due):
+        roles = {role: await processes.start("serve", role) for role in ROLES}
+        for process in roles.values():
+            await process.logged('"ready"')
+        while True:
+            for victim in self.random.sample([*roles, *servers], len(roles) + len(servers)):
+                await due.get()
+                await asyncio.sleep(self.random.uniform(0, 0.3))
+                self.kills[victim] += 1
+                if victim in servers:
+                    await servers[victim].kill()
+                    await servers[victim].start()
+                else:
+                    await roles[victim].kill()
+                    roles[victim] = await processes.serve(victim)
+                due.task_done()
+
+    def audit(self, model):
+        def published_twice(name):
+            records = journal(self.directory(name))
+            finishes = sum(record.get("event", {}).get("type") == "finished" for record in records)
+            return finishes != 1 or self.outputs(name) != self.first_outputs[name]
+
+        def verifies(name):
+            found = verify(self.directory(name))
+            return not found.problems and found.progress.report == self.results[name]
+
+        return {
+            "lost": [name for name in self.options if name not in self.results],
+            "over budget": [
+                n for n, options in self.options.items() if model.served[n] > options["max_model_calls"]
+            ],
+            "served unreserved": [
+                n for n, report in self.results.items() if model.served[n] > report.usage.model_calls
+            ],
+            "published twice": [name for name in self.results if published_twice(name)],
+            "failing verify": [name for name in self.results if not verifies(name)],
+        }
+
+    async def run(self):
+        async with (
+            both_servers(self.folder) as (nats, redis),
+            ScriptedModel(delay=0.05, keep_calls=False).serving() as model,
+            Processes(self.folder) as processes,
+        ):
+            os.environ.update(
+                COPYDESK_NATS_URL=nats.url,
+                COPYDESK_REDIS_URL=redis.url,
+                COPYDESK_MODEL="openai:scripted",
+                COPYDESK_DATA_DIR=str(self.folder / "copydesk-data"),
+                COPYDESK_LEASE_SECONDS="2",
+                OPENAI_BASE_URL=model.url,
+                OPENAI_API_KEY="",
+            )
+            names, due = enumerate(self.options), asyncio.Queue(maxsize=1)
+            async with Client(tenant="default") as client, asyncio.TaskGroup() as group:
+                killing = group.create_task(
+                    self.kill_at_random(processes, {"nats": nats, "redis": redis}, due)
+                )
+                await asyncio.gather(*(self.work(client, names, due) for _ in range(IN_FLIGHT)))
+                await due.join()
+                killing.cancel()
+        return self.audit(model)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tasks", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    folder, started = Path(tempfile.mkdtemp(prefix="copydesk-chaos-")), time.monotonic()
+    soak = Soak(folder, arguments.tasks, arguments.seed)
+    violations = asyncio.run(soak.run())
+    summary = {
+        "finished": len(soak.results),
+        "statuses": Counter(report.status for report in soak.results.values()),
+        "kills": soak.kills,
+        "seconds": round(time.monotonic() - started),
+    }
+    print(json.dumps(summary | {kind: len(names) for kind, names in violations.items()}, indent=2))
+    if any(violations.values()):
+        sys.exit(f"{violations}\n{soak.failures}\nThe logs and tasks are in {folder}")
+    shutil.rmtree(folder)
+
+
+if __name__ == "__main__":
+    main()
