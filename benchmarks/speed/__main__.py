@@ -54,9 +54,8 @@ def main() -> int:
     # The caller's own settings and keys must not reach a side.
     for name in [name for name in os.environ if name.startswith(("COPYDESK_", "OPENAI_", "DBOS_"))]:
         del os.environ[name]
-    print(
-        f"{len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f}, Python {sys.version.split()[0]}"
-    )
+    cores, load = len(os.sched_getaffinity(0)), os.getloadavg()[0]
+    print(f"{cores} cores, load {load:.1f}, Python {sys.version.split()[0]}")
     options.scratch.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix="speed-", dir=options.scratch.resolve()) as scratch:
         try:
