@@ -26,7 +26,7 @@ class Size:
     late: int
 
 
-FULL = Size(latency_tasks=15, batches=5, batch_tasks=320, crowd_tasks=1000, early=1000, late=10_000)
+FULL = Size(latency_tasks=15, batches=5, batch_tasks=320, crowd_tasks=600, early=1000, late=10_000)
 QUICK = Size(latency_tasks=3, batches=2, batch_tasks=64, crowd_tasks=200, early=128, late=384)
 
 
@@ -75,9 +75,9 @@ async def throughput(referee: Referee, sides: Sequence[Side], size: Size) -> boo
 
 
 async def crowding(referee: Referee, service: Service, size: Size) -> bool:
-    print(f"\nMemory: {size.crowd_tasks:,} tasks, {CROWD} in flight, 1 s model")
+    print(f"\nMemory: {size.crowd_tasks:,} tasks, {CROWD} in flight, 3 s model")
     # A slow model, so that the first task is still running when the last one starts.
-    await referee.time(service, size.crowd_tasks, CROWD, delay=1)
+    await referee.time(service, size.crowd_tasks, CROWD, delay=3)
     if service.most_in_flight < CROWD:
         raise Invalid(f"Only {service.most_in_flight} tasks ran at once, not {CROWD}.")
     peak = megabytes(service.pids[0], peak=True)
