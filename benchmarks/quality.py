@@ -14,7 +14,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from copydesk import create_task
-from copydesk.domain.assessment import assessment_schema, read_assessment, weighted_score
+from copydesk.domain.assessment import read_assessment, weighted_score
 from copydesk.domain.calls import Prompt
 from copydesk.domain.product_copy.candidate import Ad
 from copydesk.domain.product_copy.recipe import ProductCopy
@@ -48,8 +48,10 @@ async def run_tasks(runner: Runner, names: list[str], count: int, mode: str) -> 
             if copy := result.copy:
                 print(f"  {report.applied}, {report.final_score}: {copy['headline']} | {copy['body']}")
             for entry in report.entries:
-                if entry.error:
-                    print(f"  {entry.angle}: {entry.error}. {entry.detail}")
+                path = Path(scratch, name, "candidates", f"{entry.candidate_id}.json")
+                ad = json.loads(path.read_bytes()) if entry.candidate_id else {}
+                standing = f"{entry.error}: {entry.detail}" if entry.error else "eligible"
+                print(f"  {entry.slot}. {ad.get('headline')} | {ad.get('body')} ({standing})", flush=True)
     print(f"Completed {statuses['completed']} of {len(names)}. Slots: {dict(slots)}")
 
 
@@ -63,7 +65,7 @@ async def judge_one(judge: Model, labelled: dict) -> str:
     prompt = Prompt(
         purpose="assessment",
         messages=tuple(recipe.grading_prompt(ad_id, ad)),
-        reply_schema=assessment_schema(ad_id, recipe.rubric),
+        reply_schema=recipe.assessment_schema(ad_id, ad),
     )
     try:
         assessment = read_assessment(read_object(await judge.complete(prompt)), ad_id, recipe.rubric)

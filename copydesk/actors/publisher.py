@@ -26,7 +26,7 @@ def _publish(folder: TaskFolder, command: PublishOutput) -> OutputPublished:
         raise lease_lost(folder.path)
     require_intact(progress, folder.artifacts())
     present = folder.outputs()
-    for problem in check_outputs(progress, present):
+    for problem in check_outputs(progress, present) if present else ():
         if problem.file in present:
             raise conflict(folder.path, problem.file)
     rendered = render_outputs(progress, progress.report)

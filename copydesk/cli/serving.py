@@ -1,6 +1,7 @@
 """`copydesk serve`."""
 
 import asyncio
+import gc
 import signal
 from contextlib import suppress
 from typing import Annotated
@@ -42,4 +43,7 @@ def serve(
         data_dir=data_dir,
     )
     configure_logs(as_json=True)
+    # Tasks make many short-lived objects and few cycles, so the default pace of collection wastes CPU.
+    gc.freeze()
+    gc.set_threshold(50_000)
     asyncio.run(_serve(settings, roles or list(ROLES)))

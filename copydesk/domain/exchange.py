@@ -2,7 +2,7 @@
 
 from pydantic import ValidationError
 
-from copydesk.domain.assessment import assessment_schema, read_assessment
+from copydesk.domain.assessment import read_assessment
 from copydesk.domain.calls import Completion, Prompt
 from copydesk.domain.fusion import fuse, fusion_schema, read_choice
 from copydesk.domain.plan import Ask
@@ -28,7 +28,7 @@ def prompt_for(progress: Progress, ask: Ask) -> Prompt:
         slot = progress.slots[ask.slot]
         assert slot.candidate_id is not None
         messages = recipe.grading_prompt(slot.candidate_id, typed(slot.candidate))
-        schema = assessment_schema(slot.candidate_id, recipe.rubric)
+        schema = recipe.assessment_schema(slot.candidate_id, typed(slot.candidate))
     else:
         parents = progress.parents()
         messages = recipe.fusion_prompt({name: typed(parent) for name, parent in parents.items()})

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
+from copydesk.domain.assessment import assessment_schema
 from copydesk.domain.calls import Message
 from copydesk.domain.task import Catalog
 from copydesk.domain.wire import Json
@@ -65,6 +66,10 @@ class Recipe(ABC, Generic[CandidateT]):
     @abstractmethod
     def fusion_prompt(self, parents: Mapping[str, CandidateT]) -> list[Message]:
         """Asks which of two parents, keyed by hash, gives each fusable field."""
+
+    def assessment_schema(self, candidate_id: str, candidate: CandidateT) -> Json:
+        """The JSON schema for the judge. Keys that a recipe adds are working notes, and are not kept."""
+        return assessment_schema(candidate_id, self.rubric)
 
     def identity(self, candidate: Json) -> tuple[str, ...]:
         """Equal for duplicates: the fusable fields, whatever their case, spacing and punctuation."""

@@ -77,6 +77,14 @@ def as_text(content: str, reserved: re.Pattern[str]) -> str:
     return reserved.sub(lambda first: f"\\u{ord(first[0]):04x}", content)
 
 
+def split_fixed_ending(schema: Json) -> tuple[Json, Json]:
+    """A last property with one possible value, such as a hash, would take seconds to decode to that value."""
+    *free, (name, last) = schema["properties"].items()
+    if not free or len(last.get("enum", ())) != 1:
+        return schema, {}
+    return schema | {"properties": dict(free), "required": [key for key, _ in free]}, {name: last["enum"][0]}
+
+
 class Engine:
     def __init__(self, name: str, folder: Path) -> None:
         from mistralrs import Runner, Which
@@ -100,6 +108,7 @@ class Engine:
     def answer(self, prompt: Prompt) -> Json:
         from mistralrs import ChatCompletionRequest
 
+        schema, ending = split_fixed_ending(prompt.reply_schema)
         request = ChatCompletionRequest(
             messages=[
                 {"role": m.role, "content": as_text(m.content, self._reserved)} for m in prompt.messages
@@ -107,7 +116,7 @@ class Engine:
             model="default",
             max_tokens=MAX_REPLY_TOKENS,
             temperature=0,
-            grammar=json.dumps(prompt.reply_schema | _ONE_LINE),
+            grammar=json.dumps(schema | _ONE_LINE),
             grammar_type="json_schema",
             enable_thinking=False,
         )
@@ -125,9 +134,12 @@ class Engine:
                 "provider", f"{self._name} failed: {_cause(error)}. Run again, or choose another model."
             ) from None
         choice = response.choices[0]
+        text = choice.message.content or ""
+        if ending and choice.finish_reason != "length":
+            text = f"{text.removesuffix('}')}, {json.dumps(ending)[1:]}"
         cut_off = f"The reply was cut off at the token limit of {response.usage.completion_tokens}."
         return {
-            "text": choice.message.content or "",
+            "text": text,
             "unusable": cut_off if choice.finish_reason == "length" else None,
             "inputTokens": response.usage.prompt_tokens,
             "outputTokens": response.usage.completion_tokens,

@@ -1,6 +1,7 @@
 """One engine as a process. It runs each batch of tasks that it reads, and prints their latencies."""
 
 import asyncio
+import gc
 import json
 import sys
 from contextlib import aclosing
@@ -14,6 +15,9 @@ from benchmarks.speed.work import Work
 async def main(name: str, folder: Path) -> None:
     work = Work(folder)
     async with aclosing(work), import_module(f"{__package__}.{name}").engine(work, folder) as run_task:
+        # As in `copydesk serve`.
+        gc.freeze()
+        gc.set_threshold(50_000)
         while line := await asyncio.to_thread(sys.stdin.readline):
             print(json.dumps(await run_all(run_task, **json.loads(line))), flush=True)
 

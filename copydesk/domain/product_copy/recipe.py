@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
+from copydesk.domain.assessment import closed_object
 from copydesk.domain.calls import Message
 from copydesk.domain.product_copy import judging, writing
 from copydesk.domain.product_copy.candidate import BODY_LIMIT, FACTS_TO_QUOTE, Ad, hard_check
@@ -33,6 +34,10 @@ class ProductCopy(Recipe[Ad]):
 
     def grading_prompt(self, candidate_id: str, candidate: Ad) -> list[Message]:
         return judging.grading_prompt(self.goal, self.catalog, candidate_id, candidate)
+
+    def assessment_schema(self, candidate_id: str, candidate: Ad) -> Json:
+        usual = super().assessment_schema(candidate_id, candidate)
+        return closed_object(judging.grading_notes(candidate) | usual["properties"])
 
     def fusion_prompt(self, parents: Mapping[str, Ad]) -> list[Message]:
         return judging.fusion_prompt(self.goal, self.catalog, parents)

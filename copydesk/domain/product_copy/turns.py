@@ -12,8 +12,19 @@ def spell(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def conversation(rules: str, worked: Iterable[tuple[str, Json]], case: str) -> list[Message]:
+def preamble(rules: str, worked: Iterable[tuple[str, Json]]) -> tuple[Message, ...]:
+    """All but the case. It holds nothing of a task, so callers can cache it."""
     messages = [Message(role="system", content=rules)]
     for given, reply in worked:
         messages += [Message(role="user", content=given), Message(role="assistant", content=spell(reply))]
-    return [*messages, Message(role="user", content=case)]
+    return tuple(messages)
+
+
+def conversation(opening: Iterable[Message], case: str) -> list[Message]:
+    return [*opening, Message(role="user", content=case)]
+
+
+def one_of(texts: list[str]) -> Json:
+    # OpenAI's strict mode refuses an enum value that JSON has to escape.
+    plain = all(text.isprintable() and not {'"', "\\"} & set(text) for text in texts)
+    return {"type": "string", "enum": texts} if plain else {"type": "string"}

@@ -6,12 +6,13 @@ The rules and the worked examples come first and do not depend on the slot, so a
 import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from copydesk.domain.assessment import closed_object
 from copydesk.domain.calls import Message
 from copydesk.domain.product_copy.candidate import BODY_LIMIT, FACTS_TO_QUOTE, HEADLINE_LIMIT, Ad
 from copydesk.domain.product_copy.examples import Example, written_like
-from copydesk.domain.product_copy.turns import conversation, spell
+from copydesk.domain.product_copy.turns import conversation, one_of, preamble, spell
 from copydesk.domain.recipe import Earlier
 from copydesk.domain.task import Catalog, Fact
 from copydesk.domain.wire import Json
@@ -54,19 +55,13 @@ def schema(catalog: Catalog, slot: int, limits: Limits) -> Json:
     # which is all that the outline is for: it is no part of the candidate.
     return closed_object(
         {
-            "outline": _one_of([_outline(catalog, facts)]),
+            "outline": one_of([_outline(catalog, facts)]),
             "body": {"type": "string"},
             "headline": {"type": "string"},
-            "cta": _one_of([catalog.cta]),
-            "factIds": {"type": "array", "items": _one_of([fact.id for fact in facts])},
+            "cta": one_of([catalog.cta]),
+            "factIds": {"type": "array", "items": one_of([fact.id for fact in facts])},
         }
     )
-
-
-def _one_of(texts: list[str]) -> Json:
-    # OpenAI's strict mode refuses an enum value that JSON has to escape.
-    plain = all(text.isprintable() and not {'"', "\\"} & set(text) for text in texts)
-    return {"type": "string", "enum": texts} if plain else {"type": "string"}
 
 
 def _rules(limits: Limits) -> str:
@@ -95,6 +90,11 @@ def _worked(example: Example) -> tuple[str, Json]:
     return spell(given), start | example.ad.to_json()
 
 
+@cache
+def _preamble(limits: Limits, examples: tuple[Example, ...]) -> tuple[Message, ...]:
+    return preamble(_rules(limits), map(_worked, examples))
+
+
 def _shown(earlier: Earlier[Ad]) -> Json:
     text: Json = {"ad": f"{earlier.candidate.headline} / {earlier.candidate.body}"}
     return text | {"problems": earlier.issues} if earlier.issues else text
@@ -110,4 +110,4 @@ def prompt(
         "catalog": catalog.to_json(),
         "quote": [fact.text for fact in facts_to_quote(catalog, slot, limits)],
     }
-    return conversation(_rules(limits), map(_worked, written_like(catalog)), spell(brief))
+    return conversation(_preamble(limits, written_like(catalog)), spell(brief))
