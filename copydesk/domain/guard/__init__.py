@@ -1,0 +1,1 @@
+"""Private. The claim guard: what copy says that its facts do not."""
