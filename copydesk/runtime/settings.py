@@ -14,6 +14,7 @@ from pydantic_settings import (
 )
 from pydantic_settings.exceptions import SettingsError
 
+from copydesk.domain.guard.finding import GuardLevel
 from copydesk.domain.task import Name
 from copydesk.domain.wire import first_problem
 from copydesk.errors import InputError
@@ -37,6 +38,11 @@ class Settings(BaseSettings):
     evaluation_model: str | None = None
     model_timeout_seconds: Seconds = 120
     providers: dict[str, ProviderSettings] = Field(default_factory=dict)
+
+    guard: GuardLevel = "rules"
+    guard_lexicons: tuple[Path, ...] = ()
+    guard_model: str | None = None
+    profiles_dir: Path | None = None
 
     data_dir: Path = Path("copydesk-data")
     tenant: Name = "default"
