@@ -3,12 +3,14 @@
 import asyncio
 import re
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from nats.aio.client import Client as Nats
 from nats.errors import Error as NatsError
+from nats.errors import SecureConnWantedError
 from pydantic import SecretStr
 from redis.asyncio import BlockingConnectionPool, Redis
 from redis.asyncio.retry import Retry
@@ -19,6 +21,8 @@ from copydesk.errors import Fault, InputError
 from copydesk.runtime.settings import Settings
 from copydesk.storage.context import ContextStore
 
+_DENIAL = re.compile(r'permissions violation for \w+ to "([^"]+)"')
+
 
 def without_credentials(url: str) -> str:
     return ",".join(re.sub(r"^(\w+://)?.*@|\?.*", r"\1", part) for part in re.split(r",(?=\s*\w+://)", url))
@@ -28,29 +32,59 @@ def _reveal(secret: SecretStr | None) -> str | None:
     return secret.get_secret_value() if secret else None
 
 
-def _nats_tls(settings: Settings) -> ssl.SSLContext | None:
-    if not (settings.nats_tls_ca or settings.nats_tls_cert):
+def _tls(server: str, ca: Path | None, cert: Path | None, key: Path | None) -> ssl.SSLContext | None:
+    prefix = f"COPYDESK_{server.upper()}_TLS"
+    if key and not cert:
+        raise InputError(f"{prefix}_KEY is set without its certificate. Set {prefix}_CERT too.")
+    if not (ca or cert):
         return None
     try:
-        context = ssl.create_default_context(cafile=settings.nats_tls_ca)
-        if settings.nats_tls_cert:
-            context.load_cert_chain(settings.nats_tls_cert, settings.nats_tls_key)
+        context = ssl.create_default_context(cafile=ca)
+        if cert:
+            # Without a password, OpenSSL would ask the terminal for an encrypted key's.
+            context.load_cert_chain(cert, key, password="")
     except OSError as error:
-        raise InputError(f"Cannot load the TLS files for NATS: {error}.") from None
+        advice = f"{prefix}_CA, _CERT and _KEY must name unencrypted PEM files."
+        raise InputError(f"Cannot load the TLS files for {server} ({error}). {advice}") from None
     return context
 
 
+def _connect_fault(url: str, errors: list[Exception]) -> Fault:
+    # The first cause counts: closing a refused connection adds errors of its own.
+    error = errors[0]
+    server = f"NATS at {without_credentials(url)}"
+    if any("authorization violation" in str(each).lower() for each in errors):
+        advice = "Check COPYDESK_NATS_USER and COPYDESK_NATS_PASSWORD, or the token."
+        return Fault("nats", f"{server} refused the credentials. {advice}")
+    if isinstance(error, SecureConnWantedError):
+        return Fault("nats", f"TLS is set, but {server} does not offer it. Enable it there.")
+    if isinstance(error, ssl.SSLError):
+        advice = "Check COPYDESK_NATS_TLS_CA, _CERT and _KEY, and the host's name in the URL."
+        return Fault("nats", f"TLS with {server} failed ({error}). {advice}")
+    cause = "the URL is malformed" if isinstance(error, ValueError) else str(error) or type(error).__name__
+    advice = "Start it, or check COPYDESK_NATS_URL."
+    return Fault("nats", f"Cannot connect to {server} ({cause}). {advice}", passing=True)
+
+
 @asynccontextmanager
-async def connect_nats(url: str, settings: Settings) -> AsyncIterator[Nats]:
-    """Fails fast at first; once connected, it reconnects for ever."""
-    nats, causes, tls = Nats(), [], _nats_tls(settings)
+async def connect_nats(
+    url: str, settings: Settings, *, on_denied: Callable[[str], None] | None = None
+) -> AsyncIterator[Nats]:
+    """Fails fast at first; once connected, it reconnects for ever.
+
+    `on_denied` gets each subject that this user's permissions refuse, in lower case.
+    """
+    nats, causes = Nats(), []
+    tls = _tls("NATS", settings.nats_tls_ca, settings.nats_tls_cert, settings.nats_tls_key)
     servers = [server.strip() for server in url.split(",")]
 
     async def note(error: Exception) -> None:
-        if nats.options["max_reconnect_attempts"] < 0:
-            log.warning("nats-error", cause=str(error))
+        if nats.options["max_reconnect_attempts"] >= 0:
+            causes.append(error)
+        elif on_denied and (denial := _DENIAL.search(str(error).lower())):
+            on_denied(denial[1])
         else:
-            causes.append(str(error) or type(error).__name__)
+            log.warning("nats-error", cause=str(error))
 
     try:
         await nats.connect(
@@ -66,14 +100,12 @@ async def connect_nats(url: str, settings: Settings) -> AsyncIterator[Nats]:
             max_outstanding_pings=3,
         )
     except (NatsError, OSError, ValueError) as error:
-        cause = causes[-1] if causes else "the URL is malformed" if isinstance(error, ValueError) else error
-        address = without_credentials(url)
-        message = f"Cannot connect to NATS at {address} ({cause}). Start it, or check COPYDESK_NATS_URL."
-        raise Fault("nats", message, passing=True) from None
+        raise _connect_fault(url, [*causes, error]) from None
     nats.options["max_reconnect_attempts"] = -1
     try:
-        if (tls or url.startswith("tls://")) and not nats._server_info.get("tls_required"):
-            raise Fault("nats", "TLS is set for NATS, but the server does not require it. Enable it there.")
+        # The client library takes a hang-up during the greeting for a success.
+        if not nats.is_connected:
+            raise _connect_fault(url, [ConnectionError("it hung up, as it does for a missing certificate")])
         yield nats
     finally:
         with suppress(NatsError, OSError):
@@ -91,7 +123,9 @@ async def connect_redis(url: str, settings: Settings) -> AsyncIterator[ContextSt
         "ssl_keyfile": settings.redis_tls_key,
     }
     given = {name: str(value) for name, value in options.items() if value}
-    if any(name.startswith("ssl") for name in given) and not url.startswith("rediss://"):
+    # redis-py would read the files only on connecting, where a bad one looks like a dead server.
+    tls = _tls("Redis", settings.redis_tls_ca, settings.redis_tls_cert, settings.redis_tls_key)
+    if tls and not url.startswith("rediss://"):
         raise InputError("TLS files are set for Redis, so COPYDESK_REDIS_URL must start with rediss://.")
     try:
         # No retries: a repeated write could bring back a ticket that was already used.

@@ -1,0 +1,17 @@
+FROM python:3.11.14-slim-bookworm AS build
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md ./
+COPY copydesk copydesk
+RUN python -m venv /opt/copydesk \
+    && /opt/copydesk/bin/pip install --no-cache-dir -c constraints.txt hatchling \
+    && /opt/copydesk/bin/pip install --no-cache-dir --no-build-isolation -c constraints.txt .
+
+FROM python:3.11.14-slim-bookworm
+COPY --from=build /opt/copydesk /opt/copydesk
+# A new volume takes its owner from the folder that it is mounted on.
+RUN useradd --uid 10001 --create-home copydesk && install -d -o copydesk -g copydesk /data
+ENV PATH=/opt/copydesk/bin:$PATH
+USER 10001
+WORKDIR /home/copydesk
+ENTRYPOINT ["copydesk"]
+CMD ["serve"]

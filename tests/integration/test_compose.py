@@ -1,0 +1,126 @@
+"""docker-compose.yml, checked without a Docker engine."""
+
+import asyncio
+import json
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from copydesk.runtime.wiring import ROLES
+from tests.support.deployment import ROOT, Deployment
+from tests.support.tasks import GOAL
+
+MODEL_ROLES = {"generator", "grader", "fuser"}
+
+
+@pytest.fixture
+def deployment(tmp_path):
+    return Deployment(tmp_path / "deployment")
+
+
+@pytest.fixture
+def compose_config(deployment):
+    for command in (["docker-compose"], ["docker", "compose"]):
+        if (
+            shutil.which(command[0])
+            and not subprocess.run([*command, "version"], capture_output=True).returncode
+        ):
+            return lambda: subprocess.run(
+                [*command, "config", "--format", "json"],
+                cwd=deployment.folder,
+                env={name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ},
+                capture_output=True,
+                text=True,
+            )
+    pytest.skip("Docker Compose is not installed.")
+
+
+def test_compose_reads_the_file_as_these_tests_do(deployment, compose_config):
+    services = json.loads(compose_config().stdout)["services"]
+    assert services.keys() == {*ROLES, "nats", "redis", "ollama", "ollama-pull"}
+    for name in (*ROLES, "nats"):
+        for key in ("command", "environment"):
+            assert services[name][key] == deployment.services[name][key]
+    assert services["redis"]["command"] == shlex.split(deployment.services["redis"]["command"])
+
+
+def test_a_hosted_model_leaves_ollama_out_and_its_key_with_the_model_actors(deployment, compose_config):
+    passwords = [f"{name}={value}\n" for name, value in deployment.variables.items() if "PASSWORD" in name]
+    hosted = "COPYDESK_MODEL=anthropic:some\nANTHROPIC_API_KEY=the-key\n"
+    (deployment.folder / ".env").write_text("".join(passwords) + hosted)
+    services = json.loads(compose_config().stdout)["services"]
+    assert services.keys() == {*ROLES, "nats", "redis"}
+    assert {name for name, service in services.items() if "the-key" in json.dumps(service)} == MODEL_ROLES
+
+
+def test_compose_refuses_the_example_passwords(deployment, compose_config):
+    shutil.copy(ROOT / ".env.example", deployment.folder / ".env")
+    refusal = compose_config()
+    assert refusal.returncode and "run deploy/init.sh" in refusal.stderr
+
+
+def test_init_makes_private_random_passwords_and_keeps_those_that_exist(deployment):
+    passwords = [value for name, value in deployment.variables.items() if name.endswith("_PASSWORD")]
+    assert len(set(passwords)) == 6 and all(re.fullmatch("p[0-9a-f]{48}", each) for each in passwords)
+    with (deployment.folder / ".env").open("a") as env:
+        env.write("NATS_NEW_PASSWORD=")
+    again = deployment.init()
+    assert again.pop("NATS_NEW_PASSWORD") and again == deployment.variables
+    assert (deployment.folder / ".env").stat().st_mode & 0o777 == 0o600
+
+
+def test_services_are_pinned_private_and_checked(deployment):
+    services = deployment.services
+    for name, service in services.items():
+        assert "build" in service or re.search(r":\d+\.\d+\.\d+", service["image"])
+        assert all(port.startswith("127.0.0.1:") for port in service.get("ports", ()))
+        assert "healthcheck" in service or name in ("client", "ollama-pull")
+    for role in ROLES:
+        service = services[role]
+        assert service["command"] == ["serve", role]
+        assert not service.keys() & {"ports", "container_name"}, "These would stop --scale."
+        assert service.get("volumes") == (None if role in MODEL_ROLES else ["tasks:/data"])
+        assert int(service["stop_grace_period"][:-1]) > int(service["environment"]["COPYDESK_DRAIN_SECONDS"])
+    assert "\nUSER 10001\n" in (ROOT / "deploy/Dockerfile").read_text()
+
+
+def test_only_missing_ollama_models_are_pulled(tmp_path):
+    ollama = tmp_path / "ollama"
+    ollama.write_text('#!/bin/sh\nif [ "$1" = show ]; then [ "$2" = present ]; else echo "$@"; fi\n')
+    ollama.chmod(0o755)
+    command = ["/bin/sh", ROOT / "deploy/pull-models.sh", "ollama:new:4b", "ollama:present", "openai:x", ""]
+    assert subprocess.check_output(command, env={"PATH": str(tmp_path)}) == b"pull new:4b\n"
+
+
+async def test_every_service_runs_with_its_own_command_and_environment(deployment, model, processes):
+    deployment.use_hosted(model)
+    services = deployment.services
+    async with deployment.nats() as bus, deployment.redis() as redis:
+
+        async def start(role):
+            env = deployment.environment(role, bus.url, redis.url)
+            process = await (await processes.start(*services[role]["command"], **env)).logged('"ready"')
+            _, _, *check = services[role]["healthcheck"]["test"]
+            assert (await (await processes.python(*check, **env)).finish()).code == 0
+            return process
+
+        running = await asyncio.gather(*map(start, (*ROLES, "grader")))
+        tenant = deployment.environment("client", bus.url)
+        task = ("--catalog", ROOT / "examples/kettle.yaml", "--goal", GOAL, "--mode", "fuse")
+        submitted = await processes.run("submit", "--id", "kettle", *task, "--json", **tenant)
+        assert (submitted.code, submitted.json["applied"]) == (0, "fuse"), submitted.err
+        assert (await processes.run("watch", "kettle", "--json", **tenant)).json == submitted.json
+        assert (await processes.run("cancel", "kettle", **tenant)).code == 0
+        assert (await processes.run("verify", deployment.folder / "tasks/acme/kettle")).code == 0
+
+        for process in running:
+            process.signal(signal.SIGTERM)
+        for process in running:
+            assert (await process.finish()).code == 0
+            assert not any(deployment.password(user) in process.log for user in ("service", "models"))
+        assert "Violation" not in bus.log.read_text()
