@@ -5,6 +5,8 @@ The names below are the public API. Every module inside the package is private.
 
 from copydesk._api import create_demo, create_task, run_task
 from copydesk._client import Client
+from copydesk.domain.calls import Message
+from copydesk.domain.recipe import Earlier, Recipe
 from copydesk.errors import CopydeskError, Fault, InputError
 from copydesk.messages.events import Event
 from copydesk.runtime.result import Result
@@ -14,10 +16,13 @@ from copydesk.storage.memory import MemoryStore, SqliteMemory
 __all__ = [
     "Client",
     "CopydeskError",
+    "Earlier",
     "Event",
     "Fault",
     "InputError",
     "MemoryStore",
+    "Message",
+    "Recipe",
     "Result",
     "Settings",
     "SqliteMemory",

@@ -17,6 +17,7 @@ from copydesk.runtime.settings import Settings, load_settings
 from copydesk.storage.catalog_file import CatalogSource, as_catalog
 from copydesk.storage.folder import TaskFolder
 from copydesk.storage.memory import OpenMemory, SqliteMemory
+from copydesk.storage.profile_file import find_profile
 
 
 def create_task(
@@ -36,9 +37,15 @@ def create_task(
     """
     folder = TaskFolder(directory)
     name = re.sub(r"[^A-Za-z0-9_-]+", "-", folder.path.name)[:64].strip("-") or "task"
-    fields = {"id": name if id is None else id, "goal": goal, "catalog": as_catalog(catalog), **options}
-    task = parse_input(Submission, fields, "The task").task_for(tenant, principal)
-    folder.create(task, unchosen={"id"} if id is None else set())
+    settings, source = load_settings(), options.get("profile")
+    fields = {"id": name if id is None else id, "goal": goal, "catalog": as_catalog(catalog)}
+    submission = parse_input(
+        Submission, {"guard": settings.guard, **fields, **options, "profile": None}, "The task"
+    )
+    task = submission.task_for(
+        tenant, principal, find_profile(source, settings.profiles_dir) if source else None
+    )
+    folder.create(task, unchosen=({"id"} if id is None else set()) | ({"guard"} - options.keys()))
     return folder.path
 
 

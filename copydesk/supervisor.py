@@ -5,12 +5,15 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 from copydesk._log import log
 from copydesk.domain import records
 from copydesk.domain.calls import Completion
 from copydesk.domain.exchange import interpret, prompt_for
-from copydesk.domain.plan import Ask, Conclude, Pause, Publish, Screen, next_steps
+from copydesk.domain.guard.lexicon import Lexicon
+from copydesk.domain.plan import Ask, Conclude, Pause, Publish, Screen, Step, next_steps
+from copydesk.domain.screening import screen
 from copydesk.domain.selection import build_report
 from copydesk.errors import Fault
 from copydesk.messages import narration
@@ -25,6 +28,7 @@ from copydesk.supervision.job import Job
 from copydesk.supervision.journal import Journal
 from copydesk.supervision.lease import hold_lease
 from copydesk.supervision.model_calls import ModelCalls
+from copydesk.supervision.slow_checks import has_slow_checks, run_slow_checks
 
 MAX_STEPS = 1024
 Outcome = Finished | Checkpoint | Cancelled
@@ -37,6 +41,7 @@ class Supervisor:
     contexts: ContextStore
     open_memory: OpenMemory
     lease_seconds: float
+    lexicon: Lexicon
 
     async def run(self, job: Job) -> Outcome:
         """Takes a task to its next ending, and announces it. A fault is raised, not announced."""
@@ -97,6 +102,8 @@ class _TaskLoop:
         self._announcer = announcer
         self._reserved: dict[Ask, int] = {}
         self._running: dict[Ask, asyncio.Task[Completion]] = {}
+        self._screening: dict[Screen, asyncio.Task[records.Screened]] = {}
+        self._lexicon = supervisor.lexicon
         self._fault: Fault | None = None
 
     async def drive(self) -> Outcome:
@@ -122,7 +129,8 @@ class _TaskLoop:
             await self._wind_down(self._fault, cancelled)
             return None
         now = datetime.now(UTC)
-        steps = next_steps(progress, now=now, running=self._reserved.keys(), stop_after=job.stop_after)
+        running: set[Step] = {*self._reserved, *self._screening}
+        steps = next_steps(progress, now=now, running=running, stop_after=job.stop_after)
         match steps[0] if steps else None:
             case Screen(slot):
                 self._screen(slot)
@@ -159,7 +167,12 @@ class _TaskLoop:
         await self._announcer.catch_up(self._journal)
 
     async def _collect(self, cancelled: asyncio.Task[bool]) -> None:
-        await asyncio.wait([cancelled, *self._running.values()], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([cancelled, *self._work()], return_when=asyncio.FIRST_COMPLETED)
+        for step in [step for step, checks in self._screening.items() if checks.done()]:
+            try:
+                self._record_screening(self._screening.pop(step).result())
+            except Fault as fault:
+                self._note(fault)
         for ask in [ask for ask, call in self._running.items() if call.done()]:
             call, finished = self._reserved.pop(ask), self._running.pop(ask)
             try:
@@ -167,8 +180,14 @@ class _TaskLoop:
             except Fault as fault:
                 if fault.unserved:
                     self._journal.add(records.Released(call=call))
-                if self._fault is None or not fault.passing:
-                    self._fault = fault
+                self._note(fault)
+
+    def _note(self, fault: Fault) -> None:
+        if self._fault is None or not fault.passing:
+            self._fault = fault
+
+    def _work(self) -> list[asyncio.Task[Any]]:
+        return [*self._running.values(), *self._screening.values()]
 
     def _record_reply(self, ask: Ask, call: int, completion: Completion) -> None:
         result = interpret(self._progress, ask, completion)
@@ -182,16 +201,23 @@ class _TaskLoop:
             self._journal.tell(narration.written(self._progress, slot))
 
     def _screen(self, number: int | None) -> None:
-        slot, recipe = self._progress.slots[number], self._progress.recipe
-        issues = recipe.check(recipe.candidate_type.model_validate(slot.candidate))
-        self._journal.add(records.Screened(slot=number, issues=tuple(issues)))
-        self._journal.tell(narration.written(self._progress, slot))
+        screened = screen(self._progress, number, self._lexicon)
+        if screened.issues or not has_slow_checks(self._progress):
+            self._record_screening(screened)
+        else:
+            self._screening[Screen(number)] = asyncio.create_task(
+                run_slow_checks(self._bus, self._progress, screened)
+            )
+
+    def _record_screening(self, screened: records.Screened) -> None:
+        self._journal.add(screened)
+        self._journal.tell(narration.written(self._progress, self._progress.slots[screened.slot]))
 
     async def _wind_down(self, fault: Fault, cancelled: asyncio.Task[bool]) -> None:
         """Calls in flight are paid for, so their replies are saved before the fault is raised."""
         await self._journal.commit()
         await self._journal.file()
-        if self._running:
+        if self._work():
             return await self._collect(cancelled)
         if fault.code != "nats":
             await self._announcer.catch_up(self._journal)
@@ -215,7 +241,8 @@ class _TaskLoop:
         return Finished.model_validate(told) if told else journal.tell(narration.finished(progress))
 
     async def _abort_calls(self) -> None:
-        for call in self._running.values():
-            call.cancel()
-        await asyncio.gather(*self._running.values(), return_exceptions=True)
+        for work in self._work():
+            work.cancel()
+        await asyncio.gather(*self._work(), return_exceptions=True)
         self._running.clear()
+        self._screening.clear()

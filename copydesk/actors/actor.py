@@ -24,7 +24,7 @@ class Behaviour:
     """What makes an actor one role and not another. `handle` returning None sends no reply."""
 
     role: str
-    accepts: type[Command]
+    accepts: type[Command] | tuple[type[Command], ...]
     handle: Callable[[Any], Awaitable[Reply | None]]
 
 

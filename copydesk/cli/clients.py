@@ -40,6 +40,9 @@ def submit(
     max_model_calls: flag.MaxModelCalls = None,
     deadline_seconds: flag.DeadlineSeconds = None,
     no_fallback: flag.NoFallback = False,
+    guard: flag.Guard = None,
+    profile: flag.Profile = None,
+    recipe: flag.Recipe = None,
     stop_after: flag.StopAfter = None,
     tenant: flag.Tenant = None,
     principal: flag.Principal = None,
@@ -57,6 +60,9 @@ def submit(
         max_model_calls=max_model_calls,
         deadline_seconds=deadline_seconds,
         no_fallback=no_fallback,
+        guard=guard or (settings.guard if "guard" in settings.model_fields_set else None),
+        profile=profile,
+        recipe=recipe,
     )
 
     async def send() -> Result | None:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, cast
 from typer import Option
 
 from copydesk.domain import task
+from copydesk.domain.guard.finding import GuardLevel
 from copydesk.messages.submissions import TaskOptions
 
 _TASK, _SETTINGS = "Task", "Settings"
@@ -29,6 +30,16 @@ DeadlineSeconds = Annotated[
 ]
 NoFallback = Annotated[
     bool, Option("--no-fallback", help="If fusion fails, take no original.", rich_help_panel=_TASK)
+]
+Guard = Annotated[
+    GuardLevel | None,
+    Option(help="How to look for invented claims.", show_default="rules", rich_help_panel=_TASK),
+]
+Profile = Annotated[
+    str | None, Option(help="A channel profile, such as google-search.", rich_help_panel=_TASK)
+]
+Recipe = Annotated[
+    str | None, Option(help="An installed recipe.", show_default="product-copy", rich_help_panel=_TASK)
 ]
 StopAfter = Annotated[task.Stage | None, Option(help="Pause once this is saved.", rich_help_panel=_TASK)]
 

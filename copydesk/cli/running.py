@@ -19,6 +19,7 @@ from copydesk.runtime.result import Result
 from copydesk.runtime.runner import open_runner
 from copydesk.runtime.settings import Settings, load_settings
 from copydesk.storage.folder import TaskFolder
+from copydesk.storage.profile_file import find_profile
 
 
 async def _run_with_board(directory: Path, settings: Settings, stop_after: Stage | None) -> Result:
@@ -49,6 +50,9 @@ def run(
     max_model_calls: flag.MaxModelCalls = None,
     deadline_seconds: flag.DeadlineSeconds = None,
     no_fallback: flag.NoFallback = False,
+    guard: flag.Guard = None,
+    profile: flag.Profile = None,
+    recipe: flag.Recipe = None,
     stop_after: flag.StopAfter = None,
     model: flag.Model = None,
     evaluation_model: flag.EvaluationModel = None,
@@ -67,6 +71,9 @@ def run(
         max_model_calls=max_model_calls,
         deadline_seconds=deadline_seconds,
         no_fallback=no_fallback,
+        guard=guard,
+        profile=profile,
+        recipe=recipe,
     )
     if catalog is not None and goal is not None:
         create_task(
@@ -82,7 +89,8 @@ def run(
     else:
         folder = TaskFolder(directory)
         folder.require_task()
-        folder.require_options(**options)
+        found = {"profile": find_profile(profile, settings.profiles_dir)} if profile else {}
+        folder.require_options(**{**options, **found})
     _run(directory, settings, stop_after, as_json=as_json)
 
 
@@ -93,6 +101,8 @@ def demo(
     language: Annotated[Language, Option(help="English or Chinese.")] = "en",
     mode: flag.Mode = None,
     count: flag.Count = None,
+    guard: flag.Guard = None,
+    profile: flag.Profile = None,
     stop_after: flag.StopAfter = None,
     model: flag.Model = None,
     evaluation_model: flag.EvaluationModel = None,
@@ -105,5 +115,9 @@ def demo(
         model=model, evaluation_model=evaluation_model, nats_url=nats_url, redis_url=redis_url
     )
     directory = directory or Path("copydesk-demo", f"{datetime.now().astimezone():%Y%m%d-%H%M%S}-{language}")
-    create_demo(directory, language=language, **flag.chosen_options(mode=mode, count=count))
+    create_demo(
+        directory,
+        language=language,
+        **flag.chosen_options(mode=mode, count=count, guard=guard, profile=profile),
+    )
     _run(directory, settings, stop_after, as_json=as_json)

@@ -33,6 +33,7 @@ def serve(
     nats_url: flag.NatsUrl = None,
     redis_url: flag.RedisUrl = None,
     data_dir: flag.DataDir = None,
+    guard: flag.Guard = None,
 ) -> None:
     """Run the service: every role, or those named."""
     settings = load_settings(
@@ -41,6 +42,7 @@ def serve(
         nats_url=nats_url,
         redis_url=redis_url,
         data_dir=data_dir,
+        guard=guard,
     )
     configure_logs(as_json=True)
     # Tasks make many short-lived objects and few cycles, so the default pace of collection wastes CPU.

@@ -70,10 +70,13 @@ def _twin(progress: Progress, candidate: Json, among: list[Slot]) -> int | None:
 
 
 def _original(progress: Progress, number: int | None, reply: Json) -> Drafted:
-    candidate = _candidate(progress, reply)
+    candidate, recipe, restored = _candidate(progress, reply), progress.recipe, list[str]()
+    if progress.task.request.guard != "off":
+        respelled, restored = recipe._restored(recipe.candidate_type.model_validate(candidate))
+        candidate = respelled.model_dump(mode="json", by_alias=True) if restored else candidate
     twin = _twin(progress, candidate, [slot for slot in progress.originals if slot.passed_screening])
     detail = None if twin is None else f"It repeats candidate {twin}."
-    return Drafted(slot=number, candidate=candidate, duplicate_of=twin, detail=detail)
+    return Drafted(slot=number, candidate=candidate, duplicate_of=twin, restored=restored, detail=detail)
 
 
 def _fusion(progress: Progress, reply: Json) -> Drafted:

@@ -59,6 +59,7 @@ def _section(progress: Progress, slot: Slot, report: Report) -> list[str]:
         ]
     reasons = slot.issues or (assessment.issues if assessment else ()) or filter(None, [slot.detail])
     lines += [f"- **Why it is out:** {_text(reason)}" for reason in reasons]
+    lines += [f"- **Catalog's spelling restored:** {_text(fact)}" for fact in slot.draft.restored]
     if slot.candidate_id:
         lines.append(f"- **Hash:** `{slot.candidate_id}`")
     return lines
@@ -83,6 +84,7 @@ def _spending(progress: Progress, report: Report) -> list[str]:
         "",
         f"- **Model calls:** {len(calls)} of {request.max_model_calls} allowed",
     ]
+    lines += [f"- **Claim guard:** {request.guard}", f"- **Profile:** {_text(request.profile_name)}"]
     for role, purpose in (("Writer", "candidate"), ("Judge", "assessment")):
         if models := sorted({call.model for call in calls if call.purpose == purpose and call.model}):
             lines.append(f"- **{role}:** {_text(', '.join(models))}")

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from copydesk.domain import records
 from copydesk.domain.assessment import Assessment, Score, weighted_score
 from copydesk.domain.calls import Completion
+from copydesk.domain.guard.finding import Finding
 from copydesk.domain.recipe import AnyRecipe
 from copydesk.domain.report import Rank, Report, SlotError
 from copydesk.domain.task import Task
@@ -36,6 +37,10 @@ class Slot:
     @property
     def issues(self) -> tuple[str, ...]:
         return self.screening.issues if self.screening else ()
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.screening.findings if self.screening else ()
 
     @property
     def assessment(self) -> Assessment | None:

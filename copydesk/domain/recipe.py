@@ -4,14 +4,16 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from copydesk.domain.assessment import assessment_schema
+from copydesk.domain.assessment import assessment_schema, closed_object
 from copydesk.domain.calls import Message
+from copydesk.domain.guard.finding import Passage
 from copydesk.domain.task import Catalog
-from copydesk.domain.wire import Json
+from copydesk.domain.wire import Json, compact
 
 CandidateT = TypeVar("CandidateT", bound=BaseModel)
 
@@ -33,11 +35,14 @@ class Recipe(ABC, Generic[CandidateT]):
     """One per slot, in order."""
     rubric: Mapping[str, int]
     """Each criterion that the judge scores from 0 to 5, and its weight."""
-    fusable: Mapping[str, Sequence[str]]
+    fusable: Mapping[str, Sequence[str]] = MappingProxyType({})
     """Each field that fusion picks a parent for, and the fields that travel with it.
 
     The first two must come from different parents.
     """
+
+    guarded: Sequence[str] = ()
+    """The text fields in which the claim guard looks for claims that the catalog lacks."""
 
     def __init__(self, goal: str, catalog: Catalog) -> None:
         self.goal = goal
@@ -49,11 +54,15 @@ class Recipe(ABC, Generic[CandidateT]):
 
     @abstractmethod
     def check(self, candidate: CandidateT) -> list[str]:
-        """The hard checks: a sentence for each one that fails."""
+        """The hard checks: a sentence for each one that fails. It must be pure, since audits repeat it."""
 
-    @abstractmethod
+    async def try_out(self, candidate: CandidateT) -> list[str]:
+        """Checks that need I/O. They run once, after the rest pass, and their result is saved."""
+        return []
+
     def candidate_schema(self, slot: int, earlier: Sequence[Earlier[CandidateT]]) -> Json:
         """The JSON schema for decoding. Keep length limits out: a decoder meets them by cutting words."""
+        return closed_object(self.candidate_type.model_json_schema()["properties"])
 
     @abstractmethod
     def generation_prompt(self, slot: int, earlier: Sequence[Earlier[CandidateT]]) -> list[Message]:
@@ -63,9 +72,16 @@ class Recipe(ABC, Generic[CandidateT]):
     def grading_prompt(self, candidate_id: str, candidate: CandidateT) -> list[Message]:
         """Asks for the assessment of one candidate."""
 
-    @abstractmethod
     def fusion_prompt(self, parents: Mapping[str, CandidateT]) -> list[Message]:
         """Asks which of two parents, keyed by hash, gives each fusable field."""
+        keys = ", ".join(f"{field}From" for field in self.fusable)
+        rules = (
+            f"Combine two candidates, given as data. Reply in JSON with reason, then {keys}: the full id "
+            "of the candidate that should give that field. The first two must name different candidates."
+        )
+        shown = {name: parent.model_dump(mode="json", by_alias=True) for name, parent in parents.items()}
+        case = {"goal": self.goal, "catalog": self.catalog.to_json(), "candidates": shown}
+        return [Message(role="system", content=rules), Message(role="user", content=compact(case).decode())]
 
     def assessment_schema(self, candidate_id: str, candidate: CandidateT) -> Json:
         """The JSON schema for the judge. Keys that a recipe adds are working notes, and are not kept."""
@@ -73,7 +89,17 @@ class Recipe(ABC, Generic[CandidateT]):
 
     def identity(self, candidate: Json) -> tuple[str, ...]:
         """Equal for duplicates: the fusable fields, whatever their case, spacing and punctuation."""
-        return tuple(_bare(str(candidate[field])) for field in self.fusable)
+        return tuple(_bare(str(candidate[field])) for field in self.fusable or candidate)
+
+    def _restored(self, candidate: CandidateT) -> tuple[CandidateT, list[str]]:
+        return candidate, []
+
+    def _passages(self, candidate: CandidateT) -> dict[str, Passage]:
+        fields, facts = candidate.model_dump(by_alias=True), tuple(fact.text for fact in self.catalog.facts)
+        return {
+            name: Passage(product=self.catalog.product, facts=facts, text=fields[name])
+            for name in self.guarded
+        }
 
 
 AnyRecipe = Recipe[Any]

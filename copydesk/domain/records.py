@@ -11,6 +11,7 @@ from pydantic import Field, TypeAdapter
 from copydesk.domain.assessment import Assessment
 from copydesk.domain.calls import Completion, Purpose
 from copydesk.domain.fusion import Choice
+from copydesk.domain.guard.finding import Finding
 from copydesk.domain.report import Report
 from copydesk.domain.wire import Json, Wire
 
@@ -52,6 +53,7 @@ class Drafted(Wire):
     candidate: Json | None = None
     duplicate_of: int | None = None
     choice: Choice | None = None
+    restored: tuple[str, ...] = ()
     detail: str | None = None
 
 
@@ -59,6 +61,7 @@ class Screened(Wire):
     kind: Literal["screened"] = "screened"
     slot: int | None
     issues: tuple[str, ...]
+    findings: tuple[Finding, ...] = ()
 
 
 class Assessed(Wire):

@@ -5,6 +5,7 @@ from typing import Literal
 
 from copydesk.domain.assessment import Score
 from copydesk.domain.calls import Purpose
+from copydesk.domain.guard.finding import Finding
 from copydesk.domain.wire import Wire
 
 Status = Literal["completed", "needs-human", "partial"]
@@ -24,6 +25,9 @@ class Entry(Wire):
     grade_id: str | None
     error: SlotError | None
     detail: str | None
+    findings: tuple[Finding, ...]
+    restored: tuple[str, ...]
+    """Facts that the writer quoted with other typography, and whose spelling was put back."""
 
 
 class Rank(Wire):

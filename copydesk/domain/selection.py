@@ -78,6 +78,8 @@ def build_report(progress: Progress, halt: Halt | None, now: datetime) -> Report
             grade_id=slot.grade_id,
             error=slot.error,
             detail=slot.detail,
+            findings=slot.findings,
+            restored=slot.draft.restored,
         )
         for number, slot in enumerate(progress.originals, 1)
     ]

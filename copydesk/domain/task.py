@@ -4,25 +4,16 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, StrictBool, StrictInt, StringConstraints, field_validator
+from pydantic import Field, StrictBool, StrictInt, field_validator
 
+from copydesk.domain.guard.finding import GuardLevel
+from copydesk.domain.names import MAX_CANDIDATES, Goal, Name, Text
+from copydesk.domain.profile import DEFAULT_PROFILE, Profile
 from copydesk.domain.wire import Wire, digest
 
-NAME_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
 MAX_FACTS = 200
-MAX_FACT_LENGTH = 500
-MAX_GOAL_LENGTH = 4000
+PRODUCT_COPY = "product-copy"
 
-
-def _not_blank(text: str) -> str:
-    if not text.strip():
-        raise ValueError("It must not be blank")
-    return text
-
-
-Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
-Text = Annotated[str, StringConstraints(max_length=MAX_FACT_LENGTH), AfterValidator(_not_blank)]
-Goal = Annotated[str, StringConstraints(max_length=MAX_GOAL_LENGTH), AfterValidator(_not_blank)]
 Mode = Literal["select", "fuse"]
 Stage = Literal["candidate", "assessment", "fusion", "report"]
 
@@ -55,10 +46,12 @@ class Options(Wire):
 
     mode: Mode = "select"
     allow_fallback: StrictBool = True
-    count: Annotated[StrictInt, Field(ge=2, le=4)] = 3
+    count: Annotated[StrictInt, Field(ge=2, le=MAX_CANDIDATES)] = 3
     min_score: Annotated[StrictInt, Field(ge=0, le=25)] = 18
     max_model_calls: Annotated[StrictInt, Field(ge=1, le=1000)] = 12
     deadline_seconds: Annotated[StrictInt, Field(ge=1, le=365 * 86400)] = 600
+    recipe: Name = PRODUCT_COPY
+    guard: GuardLevel = "rules"
 
 
 class Request(Options):
@@ -69,6 +62,11 @@ class Request(Options):
     principal: Name
     goal: Goal
     source_digest: str
+    profile: Profile | None = None
+
+    @property
+    def profile_name(self) -> str:
+        return (self.profile or DEFAULT_PROFILE).name
 
 
 class Policy(Wire):

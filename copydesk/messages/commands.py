@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints, TypeAdapter
 
 from copydesk.domain.calls import Completion
+from copydesk.domain.guard.finding import Finding, Passage
 from copydesk.domain.wire import Wire
 from copydesk.errors import Fault
 
@@ -23,6 +24,13 @@ class CallModel(Versioned):
     context_key: str
     ticket: Token
     deadline: datetime
+
+
+class CheckClaims(Versioned):
+    """To the grader, for the claim guard's verifier. It is no model call, and spends no budget."""
+
+    type: Literal["check-claims"] = "check-claims"
+    passages: tuple[Passage, ...]
 
 
 class GrantLease(Versioned):
@@ -61,6 +69,13 @@ class ModelAnswered(Versioned):
     completion: Completion
 
 
+class ClaimsChecked(Versioned):
+    """The findings for each passage, in order."""
+
+    type: Literal["claims-checked"] = "claims-checked"
+    findings: tuple[tuple[Finding, ...], ...]
+
+
 class LeaseGranted(Versioned):
     type: Literal["lease-granted"] = "lease-granted"
     expires_at: float
@@ -96,7 +111,7 @@ class Faulted(Versioned):
         return Fault(self.code, self.message, passing=self.passing, unserved=self.unserved)
 
 
-Command = CallModel | GrantLease | PublishOutput | Ping
-Reply = ModelAnswered | LeaseGranted | OutputPublished | Pong | Working | Faulted
+Command = CallModel | CheckClaims | GrantLease | PublishOutput | Ping
+Reply = ModelAnswered | ClaimsChecked | LeaseGranted | OutputPublished | Pong | Working | Faulted
 COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="type")])
 REPLY: TypeAdapter[Reply] = TypeAdapter(Annotated[Reply, Field(discriminator="type")])

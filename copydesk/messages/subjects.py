@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from copydesk.domain.task import NAME_PATTERN
+from copydesk.domain.names import NAME_PATTERN
 
 ActorRole = Literal["generator", "grader", "fuser", "publisher", "lock"]
 

@@ -4,7 +4,11 @@ from typing import Annotated, TypedDict
 
 from pydantic import Field
 
-from copydesk.domain.task import Catalog, Goal, Mode, Name, Options, Request, Stage, Task
+from copydesk.domain.guard.finding import GuardLevel
+from copydesk.domain.names import Goal, Name
+from copydesk.domain.profile import DEFAULT_PROFILE, Profile
+from copydesk.domain.recipes import require_suitable
+from copydesk.domain.task import Catalog, Mode, Options, Request, Stage, Task
 from copydesk.domain.wire import Json, Wire, digest, parse_input
 from copydesk.errors import InputError
 
@@ -20,6 +24,9 @@ class TaskOptions(TypedDict, total=False):
     min_score: int
     max_model_calls: int
     deadline_seconds: int
+    guard: GuardLevel
+    recipe: str
+    profile: str
 
 
 class Submission(Options):
@@ -29,12 +36,22 @@ class Submission(Options):
     goal: Goal
     catalog: Catalog
     stop_after: Stage | None = None
+    profile: Name | None = None
 
-    def task_for(self, tenant: str, principal: str) -> Task:
+    @property
+    def budget(self) -> int:
+        """Unless it is given, it grows with `count`, which a profile can take past the usual four."""
+        given = "max_model_calls" in self.model_fields_set
+        return self.max_model_calls if given else max(self.max_model_calls, 2 * self.count + 4)
+
+    def task_for(self, tenant: str, principal: str, profile: Profile | None = None) -> Task:
         fields = self.model_dump(exclude={"catalog", "stop_after"})
+        fields |= {"maxModelCalls": self.budget, "profile": None if profile == DEFAULT_PROFILE else profile}
         fields |= {"tenant": tenant, "principal": principal, "sourceDigest": digest(self.catalog.to_bytes())}
         request = parse_input(Request, fields, "The task")
-        return Task.of(request, self.catalog)
+        task = Task.of(request, self.catalog)
+        require_suitable(task)
+        return task
 
 
 def require_size(body: bytes) -> None:

@@ -15,7 +15,7 @@ from pydantic_settings import (
 from pydantic_settings.exceptions import SettingsError
 
 from copydesk.domain.guard.finding import GuardLevel
-from copydesk.domain.task import Name
+from copydesk.domain.names import Name
 from copydesk.domain.wire import first_problem
 from copydesk.errors import InputError
 from copydesk.models.model import ProviderSettings

@@ -24,6 +24,7 @@ from copydesk.runtime.private_servers import private_nats, private_redis
 from copydesk.runtime.restarts import Child
 from copydesk.runtime.settings import Settings
 from copydesk.storage.context import ContextStore
+from copydesk.storage.lexicon_file import load_lexicon
 from copydesk.storage.memory import OpenMemory
 from copydesk.supervisor import Supervisor
 
@@ -125,4 +126,7 @@ class Wiring:
             self.nats, replicas=self.settings.stream_replicas, event_days=self.settings.event_days
         )
         await streams.declare(update=owns_streams)
-        return Supervisor(await self.bus(), streams, self.contexts, open_memory, self.settings.lease_seconds)
+        lexicon = load_lexicon(self.settings.guard_lexicons)
+        return Supervisor(
+            await self.bus(), streams, self.contexts, open_memory, self.settings.lease_seconds, lexicon
+        )

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from pydantic.alias_generators import to_camel
 
 from copydesk.domain.audit import MEMORY, Tampered
+from copydesk.domain.profile import DEFAULT_PROFILE
 from copydesk.domain.task import Catalog, Policy, Request, Task
 from copydesk.domain.wire import ModelT, digest, first_problem
 from copydesk.errors import Fault, InputError
@@ -46,7 +47,10 @@ class TaskFolder:
             raise InputError(f"There is no task in {self.path}. Create one by giving a catalog and a goal.")
 
     def create(self, task: Task, *, unchosen: Set[str] = frozenset()) -> Task:
-        """Returns the stored task, which may differ from `task` only in the `unchosen` request fields."""
+        """Returns the stored task, which may differ from `task` only in the `unchosen` request fields.
+
+        A profile that is among them was chosen by name alone, so its name must still match.
+        """
         make_folder(self.path)
         if not self.has_task():
             policy = Policy(fingerprint=task.fingerprint, enabled=True, principals=(task.request.principal,))
@@ -64,12 +68,15 @@ class TaskFolder:
         for field in Request.model_fields:
             if field not in unchosen and getattr(stored.request, field) != getattr(task.request, field):
                 raise _changed("catalog" if field == "source_digest" else to_camel(field))
+        if stored.request.profile_name != task.request.profile_name:
+            raise _changed("profile")
         return stored
 
     def require_options(self, **options: object) -> None:
         request = self.load().request
         for field, value in options.items():
-            if getattr(request, field) != value:
+            stored = (request.profile or DEFAULT_PROFILE) if field == "profile" else getattr(request, field)
+            if stored != value:
                 raise _changed(to_camel(field))
 
     def _inputs(self) -> tuple[bytes, ...]:

@@ -9,11 +9,14 @@ from copydesk.domain.exchange import interpret, prompt_for
 from copydesk.domain.plan import Ask, Conclude, Screen, next_steps
 from copydesk.domain.progress import Progress
 from copydesk.domain.recipes import recipe_for
+from copydesk.domain.screening import screen
 from copydesk.domain.selection import build_report
 from copydesk.messages.submissions import Submission
+from copydesk.storage.lexicon_file import load_lexicon
 from tests.support.scripted_model import Call, sound_reply
 from tests.support.tasks import CATALOG, GOAL
 
+LEXICON = load_lexicon(())
 START = datetime(2030, 1, 1, tzinfo=UTC)
 
 
@@ -39,9 +42,7 @@ class Simulation:
             self.running[step] = number, prompt_for(self.progress, step)
             self._add(records.Reserved(call=number, purpose=step.purpose, slot=step.slot))
         elif isinstance(step, Screen):
-            recipe = self.progress.recipe
-            candidate = recipe.candidate_type.model_validate(self.progress.slots[step.slot].candidate)
-            self._add(records.Screened(slot=step.slot, issues=recipe.check(candidate)))
+            self._add(screen(self.progress, step.slot, LEXICON))
         elif isinstance(step, Conclude):
             self._add(records.Concluded(report=build_report(self.progress, step.halt, START)))
 

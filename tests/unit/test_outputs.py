@@ -20,7 +20,7 @@ def test_users_and_models_text_stays_text():
             return ad(call, headline=f"{call.slot}{MARKUP}")
         return grade(call, rationale=MARKUP) if call.purpose == "assessment" else fusion(call, reason=MARKUP)
 
-    for page in pages(Simulation(reply, CATALOG | {"product": MARKUP}, MARKUP, mode="fuse")):
+    for page in pages(Simulation(reply, CATALOG | {"product": MARKUP}, MARKUP, mode="fuse", guard="off")):
         html = MarkdownIt().render(page)
         assert "&lt;img src=x&gt; [a](b) `c` *d* &amp;amp; | # e" in html
         assert not any(tag in html for tag in ("<img", "<a ", "<em>", "<code>c<", "<h1>e"))

@@ -13,7 +13,8 @@ from copydesk.domain.fusion import read_choice
 from copydesk.domain.product_copy import examples
 from copydesk.domain.product_copy.candidate import Ad, hard_check
 from copydesk.domain.product_copy.recipe import ProductCopy
-from copydesk.domain.product_copy.writing import Limits, facts_to_quote
+from copydesk.domain.product_copy.writing import facts_to_quote
+from copydesk.domain.profile import Profile
 from copydesk.domain.recipe import Earlier
 from copydesk.domain.task import Catalog, Fact
 
@@ -76,13 +77,13 @@ def test_three_slots_quote_three_different_pairs(recipe):
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(st.integers(1, 170), min_size=3, max_size=12), st.integers(0, 15), st.integers(1, 3))
 def test_the_facts_to_quote_fit_whenever_any_do(lengths, slot, count):
-    chosen = facts_to_quote(catalog_of(lengths), slot, Limits(body=160, facts=count))
+    chosen = facts_to_quote(catalog_of(lengths), slot, Profile(facts_to_quote=count))
     assert len(set(chosen)) == count
     assert sum(len(fact.text) for fact in chosen) <= max(160, sum(sorted(lengths)[:count]))
 
 
 def test_the_only_pair_that_fits_is_found_among_200_facts():
-    chosen = facts_to_quote(catalog_of([500] * 198 + [80, 80]), 0, Limits())
+    chosen = facts_to_quote(catalog_of([500] * 198 + [80, 80]), 0, Profile())
     assert [fact.id for fact in chosen] == ["f198", "f199"]
 
 

@@ -6,7 +6,9 @@ from functools import cache
 from copydesk.domain.calls import Message
 from copydesk.domain.product_copy.candidate import Ad
 from copydesk.domain.product_copy.examples import FUSED, GRADED, GRADED_IN_CHINESE, Graded, is_chinese
+from copydesk.domain.product_copy.house_style import house_rules
 from copydesk.domain.product_copy.turns import conversation, one_of, preamble, spell
+from copydesk.domain.profile import Profile
 from copydesk.domain.task import Catalog
 from copydesk.domain.wire import Json
 
@@ -69,10 +71,11 @@ def _grading_preamble(*, chinese: bool) -> tuple[Message, ...]:
     return preamble(_GRADING_RULES, worked)
 
 
-def grading_prompt(goal: str, catalog: Catalog, candidate_id: str, ad: Ad) -> list[Message]:
+def grading_prompt(goal: str, catalog: Catalog, candidate_id: str, ad: Ad, profile: Profile) -> list[Message]:
+    rules = {"houseRules": asked} if (asked := house_rules(profile)) else {}
     # The copy comes last, as in the examples: a small judge attends most to what it has just read.
     shown = {"cta": ad.cta, "factIds": ad.fact_ids} | ad.to_json()
-    case = {"candidateId": candidate_id, "goal": goal, "catalog": catalog.to_json(), "ad": shown}
+    case = {"candidateId": candidate_id, "goal": goal, **rules, "catalog": catalog.to_json(), "ad": shown}
     return conversation(_grading_preamble(chinese=is_chinese(catalog)), spell(case))
 
 

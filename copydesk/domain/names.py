@@ -1,0 +1,21 @@
+"""The small checked types that tasks and profiles are made of."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, StringConstraints
+
+NAME_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
+MAX_CANDIDATES = 16
+MAX_FACT_LENGTH = 500
+MAX_GOAL_LENGTH = 4000
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("It must not be blank")
+    return text
+
+
+Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
+Text = Annotated[str, StringConstraints(max_length=MAX_FACT_LENGTH), AfterValidator(_not_blank)]
+Goal = Annotated[str, StringConstraints(max_length=MAX_GOAL_LENGTH), AfterValidator(_not_blank)]

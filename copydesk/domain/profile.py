@@ -1,0 +1,73 @@
+"""A channel profile: what one place that shows ads asks of them. The defaults are the `default` profile."""
+
+import unicodedata
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StrictBool, StrictInt, model_validator
+
+from copydesk.domain.names import MAX_CANDIDATES, Name, Text
+from copydesk.domain.wire import Wire
+
+_Limit = Annotated[StrictInt, Field(ge=1, le=5000)]
+_Weight = Annotated[StrictInt, Field(ge=0, le=100)]
+
+
+class Weights(Wire):
+    clarity: _Weight = 2
+    fit: _Weight = 2
+    credibility: _Weight = 1
+
+    @model_validator(mode="after")
+    def _some_count(self) -> Self:
+        if not (self.clarity or self.fit or self.credibility):
+            raise ValueError("At least one weight must be above 0")
+        return self
+
+
+class Profile(Wire):
+    """A channel's limits and a brand's voice."""
+
+    name: Name = "default"
+    headline_limit: _Limit = 40
+    body_limit: _Limit = 160
+    counting: Literal["code-points", "width", "utf-16", "bytes"] = "code-points"
+    facts_to_quote: Annotated[StrictInt, Field(ge=1, le=10)] = 2
+    quote_may_change_case: StrictBool = False
+    angles: Annotated[tuple[Text, ...], Field(min_length=2, max_length=MAX_CANDIDATES)] = (
+        "benefit",
+        "workflow",
+        "reassurance",
+        "concise",
+    )
+    rubric: Weights = Weights()
+    voice: Text | None = None
+    language: Text | None = None
+    banned_words: Annotated[tuple[Text, ...], Field(max_length=500)] = ()
+    disclaimer: Text | None = None
+    allowed_ctas: Annotated[tuple[Text, ...], Field(max_length=100)] = ()
+    allow_emoji: StrictBool = True
+    allow_repeated_punctuation: StrictBool = True
+    allow_exclamation_in_headline: StrictBool = True
+
+    def length(self, text: str) -> int:
+        match self.counting:
+            case "code-points":
+                return len(text)
+            case "width":
+                return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+            case "utf-16":
+                return len(text.encode("utf-16-le")) // 2
+            case "bytes":
+                return len(text.encode())
+
+    def spellings(self, fact: str) -> tuple[str, ...]:
+        """The ways in which a body may quote the fact."""
+        changed = fact[0].swapcase() + fact[1:]
+        # Lowering the first letter of "USB" or raising that of "iPhone" or "mAh" would misspell it.
+        is_plain_word = not any(letter.isupper() for letter in fact.split()[0][1:])
+        return (
+            (fact, changed) if self.quote_may_change_case and is_plain_word and changed != fact else (fact,)
+        )
+
+
+DEFAULT_PROFILE = Profile()

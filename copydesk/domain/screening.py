@@ -1,0 +1,42 @@
+"""Screening: a recipe's hard checks, and the claim guard's findings in the same words."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from copydesk.domain.guard.finding import Finding, Passage
+from copydesk.domain.guard.lexicon import Lexicon
+from copydesk.domain.guard.rules import rule_findings
+from copydesk.domain.progress import Progress
+from copydesk.domain.records import Screened
+from copydesk.domain.wire import clip
+
+_MOST_FINDINGS = 10
+
+
+def typed_candidate(progress: Progress, slot: int | None) -> Any:
+    return progress.recipe.candidate_type.model_validate(progress.slots[slot].candidate)
+
+
+def guarded_passages(progress: Progress, slot: int | None) -> dict[str, Passage]:
+    if progress.task.request.guard == "off":
+        return {}
+    return progress.recipe._passages(typed_candidate(progress, slot))
+
+
+def with_findings(screened: Screened, by_field: Iterable[tuple[str, Iterable[Finding]]]) -> Screened:
+    findings = [
+        Finding(span=each.span[:200], reason=each.reason, field=field)
+        for field, found in by_field
+        for each in found
+    ][:_MOST_FINDINGS]
+    issues = [f"The {finding.field} says “{finding.span}”. {clip(finding.reason)}" for finding in findings]
+    return Screened(
+        slot=screened.slot, issues=(*screened.issues, *issues), findings=(*screened.findings, *findings)
+    )
+
+
+def screen(progress: Progress, slot: int | None, lexicon: Lexicon) -> Screened:
+    """All of screening that needs no I/O."""
+    screened = Screened(slot=slot, issues=tuple(progress.recipe.check(typed_candidate(progress, slot))))
+    passages = guarded_passages(progress, slot).items()
+    return with_findings(screened, [(field, rule_findings(passage, lexicon)) for field, passage in passages])

@@ -1,0 +1,44 @@
+"""Reads channel profiles: those that ship, the operator's, and a user's own file."""
+
+import re
+import tomllib
+from pathlib import Path
+
+from copydesk.domain.names import NAME_PATTERN
+from copydesk.domain.profile import Profile
+from copydesk.domain.wire import clip, parse_input
+from copydesk.errors import InputError
+
+_SHIPPED = Path(__file__).parents[1] / "profiles"
+_MAX_BYTES = 64 * 1024
+
+
+def _read(path: Path) -> Profile:
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise InputError(f"The profile {path.name} is over 64 KiB.", field="profile")
+        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot open the profile {path.name}: {error.strerror}.", field="profile") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"Cannot read the profile {path.name} as UTF-8 TOML: {error}.", field="profile"
+        ) from None
+    name = re.sub(r"[^A-Za-z0-9_-]+", "-", path.stem)[:64] or "profile"
+    return parse_input(Profile, {"name": name} | fields, f"The profile {path.name}")
+
+
+def named_profile(name: str, folder: Path | None) -> Profile:
+    """The operator's folder comes first, so that it can correct a limit that a platform has changed."""
+    files = {path.stem: path for place in (_SHIPPED, folder) if place for path in place.glob("*.toml")}
+    if name not in files:
+        known = ", ".join(sorted(files))
+        raise InputError(f"There is no profile called {clip(name, 64)}. There are: {known}.", field="profile")
+    return _read(files[name])
+
+
+def find_profile(source: Path | str, folder: Path | None) -> Profile:
+    """For the command line and Python, where a profile may also be a path."""
+    if isinstance(source, str) and re.fullmatch(NAME_PATTERN, source):
+        return named_profile(source, folder)
+    return _read(Path(source))

@@ -1,0 +1,31 @@
+"""The parts of screening that take time. Their verdicts are saved, so nothing ever repeats them."""
+
+from copydesk.domain.progress import Progress
+from copydesk.domain.recipe import Recipe
+from copydesk.domain.records import Screened
+from copydesk.domain.screening import guarded_passages, typed_candidate, with_findings
+from copydesk.errors import Fault
+from copydesk.messages.bus import Bus
+from copydesk.messages.commands import CheckClaims, ClaimsChecked
+
+
+def has_slow_checks(progress: Progress) -> bool:
+    return progress.task.request.guard == "model" or type(progress.recipe).try_out is not Recipe.try_out
+
+
+async def run_slow_checks(bus: Bus, progress: Progress, screened: Screened) -> Screened:
+    request = progress.task.request
+    if request.guard == "model" and (passages := guarded_passages(progress, screened.slot)):
+        checked = await bus.ask("grader", CheckClaims(passages=tuple(passages.values())), ClaimsChecked)
+        screened = with_findings(screened, zip(passages, checked.findings, strict=True))
+    if screened.issues:
+        return screened
+    try:
+        issues = await progress.recipe.try_out(typed_candidate(progress, screened.slot))
+    except Fault:
+        raise
+    except Exception as error:
+        raise Fault(
+            "recipe", f"The recipe {request.recipe} could not try a candidate out: {error!r}."
+        ) from error
+    return Screened(slot=screened.slot, issues=tuple(issues))

@@ -1,0 +1,1 @@
+"""Two example recipes. They use only the public API."""

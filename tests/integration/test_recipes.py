@@ -1,0 +1,88 @@
+"""The two example recipes, installed as an operator would and run by the unchanged core."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support.tasks import read
+
+EXAMPLES = Path(__file__).parents[2] / "examples/recipes"
+pytestmark = pytest.mark.usefixtures("bus", "redis")
+
+
+@pytest.fixture(autouse=True)
+async def _installed(processes, tmp_path, monkeypatch):
+    install = (
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--no-deps",
+        "--no-build-isolation",
+        "--target",
+        "site",
+        EXAMPLES,
+    )
+    assert (await (await processes.python(*install)).finish()).code == 0
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+
+
+def passing(call, **scores):
+    return {
+        "candidateId": call.case["candidateId"],
+        "verdict": "pass",
+        "scores": scores,
+        "rationale": "",
+        "issues": [],
+    }
+
+
+async def test_a_design_is_checked_for_cost_and_capacity_even_after_fusion(model, processes, tmp_path):
+    designs = [("small-vm", "sqlite"), ("containers", "sqlite"), ("large-vm", "postgres")]
+    model.inject["candidate"] = lambda call: dict(
+        zip(("compute", "storage"), designs[call.number], strict=True)
+    )
+    model.inject["assessment"] = lambda call: passing(
+        call, simplicity=5, value=5 if "sqlite" in str(call.case["candidate"]) else 4
+    )
+    model.inject["fusion"] = lambda call: dict(
+        zip(("computeFrom", "storageFrom", "reason"), [*call.case["candidates"], ""], strict=True)
+    )
+
+    task = ("--catalog", EXAMPLES / "parts.yaml", "--goal", "Host it.", "--mode", "fuse", "--json")
+    ran = await processes.run("run", "design", "--recipe", "solution-design", *task)
+
+    assert ran.json["entries"][0]["detail"] == "small-vm serves 1000 users, and 5000 are needed."
+    assert [rank["score"] for rank in ran.json["ranking"]] == [25, 21.67]
+    assert ran.json["fusionDetail"] == "It costs $110 a month, and the budget is $100."
+    assert ran.json["copy"] == {"compute": "containers", "storage": "sqlite"}
+    assert (await processes.run("verify", "design")).code == 0
+    without = await processes.run("verify", "design", PYTHONPATH="")
+    assert without.code == 1 and "not installed" in without.err
+
+
+async def test_a_query_is_really_run_read_only_and_under_a_time_limit(model, processes, tmp_path):
+    queries = [
+        "VACUUM INTO 'stolen.sqlite'",
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n",
+        "SELECT title FROM products",
+        "SELECT name FROM products ORDER BY price DESC LIMIT 1",
+    ]
+    model.inject["candidate"] = lambda call: {"sql": queries[call.number]}
+    model.inject["assessment"] = lambda call: passing(call, correctness=5, readability=5)
+    task = ("--catalog", EXAMPLES / "tables.yaml", "--goal", "The dearest product.", "--count", 4)
+
+    no_database = await processes.run("run", "query", "--recipe", "sql-query", *task)
+    assert no_database.code == 1 and "EXAMPLE_DATABASE" in no_database.err
+    with closing(sqlite3.connect(tmp_path / "shop.sqlite")) as database:
+        database.executescript((EXAMPLES / "shop.sql").read_text())
+    assert (await processes.run("run", "query")).code == 0
+
+    details = [entry["detail"] for entry in read(tmp_path / "query/output/report.json")["entries"]]
+    assert "authoriz" in details[0] and not (tmp_path / "stolen.sqlite").exists()
+    assert details[1:] == ["It ran past 1 s.", "SQLite refused it: no such column: title.", None]
+    assert "no such column" in model.calls[3].prompt and len(model.calls) == 5
+    (tmp_path / "shop.sqlite").unlink()
+    assert (await processes.run("verify", "query")).code == 0
