@@ -1,0 +1,168 @@
+"""Cuts copy into sentences and clauses, and finds the words that its facts do not account for."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from copydesk.domain.guard.finding import Passage
+
+Span = tuple[int, int]
+
+MAX_SENTENCE_LENGTH = 400
+"""A longer sentence is checked in parts, so that none of it is dropped to fit the model."""
+
+_MAX_PREMISE_FACTS = 40
+_UNRELATED_TOKENS = 48
+"""Facts that share no word with a claim fill a premise up to this size, since one may be a paraphrase."""
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(
+    rf"\d+(?:[.,]\d+)*|[{_UNSPACED}]|[^\W\d_{_UNSPACED}](?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f])*"
+)
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])[.!?]+(?=\s|$)|[。！？\n]")
+_CLAUSE_END = re.compile(
+    r"[,;:](?!\d)|[()|•—–，；：、]|\s-\s|\b(?:and|but|so|plus|while|which|with|because)\b(?!-)", re.IGNORECASE
+)
+_ENDING = re.compile(r"(?<=...)(?:ing|ed|ly|(?<!s)s)$")
+_JOINING = """
+    a an the and or but so yet plus also too as at by for from in into of on onto to with within about
+    it its this that these those there here they them their he him his she her you your yours we us our
+    i me my who whom whose which what when where while why how than then if because
+    is are was were be been being am has have had having do does did can could will would may might
+    s re ve ll d m let both each some such very just now well meet get gets got come comes
+    include includes included including feature features featured featuring offer offers offered offering
+    give gives bring brings boast boasts provide provides providing enjoy equipped along alongside
+    additionally furthermore moreover however approximately
+"""
+JOINING_WORDS = frozenset(_JOINING.split())
+
+
+@dataclass(frozen=True)
+class Clause:
+    """Offsets count within the clause's sentence."""
+
+    span: Span
+    """The clause, less the quotes and joining words at its two ends."""
+    text: str
+    new_words: tuple[Span, ...]
+    """Words that neither the facts nor the product's name have, in any inflection."""
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    clauses: tuple[Clause, ...]
+    """Those that say more than the product's name, whole facts and joining words."""
+
+
+def words(text: str) -> list[Span]:
+    return [word.span() for word in _WORD.finditer(text)]
+
+
+def stems(text: str) -> set[str]:
+    return {_stem(word) for word in _WORD.findall(text) if word.lower() not in JOINING_WORDS}
+
+
+def open_sentences(passage: Passage) -> list[Sentence]:
+    """The sentences that may claim something. Each is an exact part of the text."""
+    sources = (passage.product, *passage.facts)
+    known = set().union(*map(stems, sources))
+    masked = _mask_quotes(passage.text, sources)
+    sentences = []
+    for start, end in _sentence_spans(masked):
+        text = passage.text[start:end]
+        if clauses := tuple(_open_clauses(text, masked[start:end], known)):
+            sentences.append(Sentence(text, clauses))
+    return sentences
+
+
+def premise(passage: Passage, claim: str, tokens: int, count_tokens: Callable[[str], int]) -> str:
+    """The facts that bear most on the claim, within about `tokens`, in the catalog's order."""
+    facts = [fact[slice(*part)] for fact in passage.facts for part in _parts(fact, 0, len(fact))]
+    chosen: set[str] = set()
+    used = 0
+    for fact, shares_words in _by_relevance(facts, claim):
+        size = count_tokens(fact) - 1
+        if not chosen or used + size <= (tokens if shares_words else _UNRELATED_TOKENS):
+            chosen.add(fact)
+            used += size
+    stated = (fact.rstrip(".") for fact in dict.fromkeys(facts) if fact in chosen)
+    return f"{passage.product[:MAX_SENTENCE_LENGTH]}: {'; '.join(stated)}."
+
+
+def _by_relevance(facts: list[str], claim: str) -> Iterator[tuple[str, bool]]:
+    """In the order that covers the claim's words soonest, rare words first; and whether each has any."""
+    wanted = stems(claim)
+    shared = {fact: stems(fact) & wanted for fact in facts}
+    uses = Counter(stem for overlap in shared.values() for stem in overlap)
+    worth = {stem: 1 / math.sqrt(count) for stem, count in uses.items()}
+    left = [fact for fact, overlap in shared.items() if overlap]
+    for _ in range(min(len(left), _MAX_PREMISE_FACTS)):
+        best = max(left, key=lambda fact: math.fsum(worth[stem] for stem in shared[fact]))
+        left.remove(best)
+        yield best, True
+        for stem in shared[best]:
+            worth[stem] /= 8
+    yield from ((fact, False) for fact, overlap in shared.items() if not overlap)
+
+
+def _fold(word: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", word.casefold()) if not unicodedata.combining(c))
+
+
+def _is_other_script(word: str) -> bool:
+    return word[0].isalpha() and not any("LATIN" in unicodedata.name(letter, "") for letter in _fold(word))
+
+
+def _stem(word: str) -> str:
+    if word[0].isdigit():
+        return word.replace(",", "").removesuffix(".0")
+    return _ENDING.sub("", _fold(word)).removesuffix("e").replace("y", "i")
+
+
+def _mask_quotes(text: str, sources: tuple[str, ...]) -> str:
+    """Overwrites each whole source with underscores, which are neither words nor boundaries."""
+    spans = words(text)
+    folded = [_fold(text[start:end]) for start, end in spans]
+    masked = list(text)
+    for source in sources:
+        quote = [_fold(word) for word in _WORD.findall(source)]
+        for first, word in enumerate(folded):
+            if quote and word == quote[0] and folded[first : first + len(quote)] == quote:
+                start, end = spans[first][0], spans[first + len(quote) - 1][1]
+                masked[start:end] = "_" * (end - start)
+    return "".join(masked)
+
+
+def _sentence_spans(masked: str) -> Iterator[Span]:
+    ends = [mark.end() for mark in _SENTENCE_END.finditer(masked)]
+    for start, end in pairwise((0, *ends, len(masked))):
+        yield from _parts(masked, start, end)
+
+
+def _parts(text: str, start: int, end: int) -> Iterator[Span]:
+    """Stretches that the model can take, cut at a comma or a space where there is one."""
+    while start < end:
+        stop = end
+        if (limit := start + MAX_SENTENCE_LENGTH) < end:
+            halfway = (start + limit) // 2
+            stop = text.rfind(", ", halfway, limit) + 1 or text.rfind(" ", halfway, limit) + 1 or limit
+        part = text[start:stop]
+        yield stop - len(part.lstrip()), start + len(part.rstrip())
+        start = stop
+
+
+def _open_clauses(text: str, masked: str, known: set[str]) -> Iterator[Clause]:
+    start = 0
+    for end, after in (*(mark.span() for mark in _CLAUSE_END.finditer(masked)), (len(masked), 0)):
+        loose = [word for word in _WORD.finditer(masked, start, end) if word[0].lower() not in JOINING_WORDS]
+        readable = [word for word in loose if not _is_other_script(word[0])]
+        new = tuple(word.span() for word in readable if _stem(word[0]) not in known)
+        # The model reads English. Amid another script, only a new word in Latin letters is its business.
+        if loose and (readable == loose or any(text[first].isalpha() for first, _ in new)):
+            yield Clause((loose[0].start(), loose[-1].end()), text[start:end].strip(), new)
+        start = after
