@@ -1,10 +1,11 @@
 """The `copydesk` command."""
 
+import io
 import sys
 
 import typer
 
-from copydesk.cli import clients, doctoring, running, serving, verifying
+from copydesk.cli import checking, clients, doctoring, running, serving, verifying
 from copydesk.cli.console import console, text
 from copydesk.cli.outcome import BAD_INPUT, FAULT
 from copydesk.errors import CopydeskError, InputError
@@ -14,6 +15,7 @@ _COMMANDS = (
     running.demo,
     running.run,
     verifying.verify,
+    checking.check,
     serving.serve,
     clients.submit,
     clients.watch,
@@ -22,7 +24,15 @@ _COMMANDS = (
 )
 
 
+def _write_any_character() -> None:
+    """Files and pipes get UTF-8 whatever the locale; a terminal gets escapes for what it cannot show."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+
+
 def main() -> None:
+    _write_any_character()
     app = typer.Typer(
         help="Product copy from approved facts: generated, screened, graded and auditable.",
         no_args_is_help=True,

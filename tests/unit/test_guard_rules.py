@@ -1,4 +1,5 @@
 import unicodedata
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -32,6 +33,8 @@ def spans(fact, text, *, product="Notebook", lists=()):
         ("dishwasher safe", "Dishwasher safe? No.", ["Dishwasher safe? No"]),
         ("offline mode", "Offline mode is no longer here", ["Offline mode is no longer"]),
         ("离线使用", "不支持离线使用", ["不支持离线使用"]),
+        ("无线充电", "不支持无线充电", ["不支持无线充电"]),
+        ("non-stick coating", "No non-stick coating", ["No non-stick coating"]),
         ("weighs 890 g", "Only 890 kg", ["890 kg"]),
         ("10² cycles", "102 cycles", ["102 cycles"]),
         ("works at 20°C", "Down to -20°C", ["-20°C"]),
@@ -93,6 +96,7 @@ def test_harmless_or_reworded_copy_passes(fact, text):
 
 def test_the_name_of_the_product_is_no_claim():
     assert spans("oak", "Meet Forever 21", product="Forever 21") == []
+    assert spans("oak", 'Meet "Forever 21"', product="Forever 21") == []
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
@@ -154,3 +158,9 @@ def test_the_catalogs_spelling_is_restored(fact, typed):
 )
 def test_nothing_but_typography_is_restored(facts, text):
     assert restore_quotes(text, facts) == (text, [])
+
+
+def test_the_german_example_shares_entries_and_measures_with_the_shipped_lists():
+    lists = [Path(__file__).parents[2] / "examples" / "guard-de.toml"]
+    assert spans("free for 24 months", "Zwei Jahre gratis", lists=lists) == []
+    assert spans("Eiche", "Drei Jahre gratis", lists=lists) == ["Drei Jahre", "gratis"]

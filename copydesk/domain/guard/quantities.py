@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import pairwise
 
 from copydesk.domain.guard.lexicon import Lexicon, Unit
 from copydesk.domain.guard.tokens import FRACTIONS, Tokens
@@ -43,6 +44,7 @@ class Quantity:
 def quantities(tokens: Tokens, lexicon: Lexicon) -> list[Quantity]:
     found: list[Quantity] = []
     leading = {end: start for start, end, _ in lexicon.leading_units.scan(tokens.words)}
+    closing = _closing_quotation_marks(tokens) if '"' in tokens.folded else set()
     end = 0
     for start, word in enumerate(tokens.words):
         if start < end or not (quantity := _number(tokens, start, word, lexicon)):
@@ -50,7 +52,7 @@ def quantities(tokens: Tokens, lexicon: Lexicon) -> list[Quantity]:
         lead = leading.get(start, -1)
         if lead >= end and (unit := lexicon.units.at(tokens.words, lead)):
             quantity.start, quantity.unit = lead, unit[1]
-        elif unit := lexicon.units.at(tokens.words, quantity.end):
+        elif quantity.end not in closing and (unit := lexicon.units.at(tokens.words, quantity.end)):
             quantity.end, quantity.unit = unit
         if quantity.unit and not (quantity.unit.is_count and quantity.value == 1):
             quantity.is_figurative = False
@@ -59,6 +61,16 @@ def quantities(tokens: Tokens, lexicon: Lexicon) -> list[Quantity]:
         found.append(quantity)
         end = quantity.end
     return found
+
+
+def _closing_quotation_marks(tokens: Tokens) -> set[int]:
+    """The mark in `a 13" screen` is a unit; the last one in `"Studio 13"` is not."""
+    marks = [index for index, word in enumerate(tokens.words) if word == '"']
+    return {
+        mark
+        for before, mark in pairwise(marks)
+        if not tokens.gap_before(before + 1) and not tokens.word(before - 1)[-1:].isdecimal()
+    }
 
 
 def _has_minus(tokens: Tokens, start: int) -> bool:
@@ -122,7 +134,7 @@ def _in_words(tokens: Tokens, start: int, lexicon: Lexicon) -> Quantity:
             while terms and terms[-1] < value:
                 smaller.append(terms.pop())
             value *= sum(smaller) or 1
-        elif terms and 0 < terms[-1] <= max(value, 9):
+        elif terms and 0 < terms[-1] <= max(value, Decimal(9)):
             break  # "two three-packs" is two numbers
         terms.append(value)
         end, figurative = match[0], figurative and match[1].needs_unit

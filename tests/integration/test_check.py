@@ -1,0 +1,67 @@
+"""`copydesk check`, as a real process."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "existing-copy.csv"
+GOOD = json.dumps({"product": "Mug", "facts": ["oak"], "text": "An oak mug", "id": 7})
+
+
+@pytest.fixture
+def check(tmp_path):
+    def run(*arguments, **environment):
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("COPYDESK_")}
+        return subprocess.run(
+            [sys.executable, "-m", "copydesk", "check", *arguments],
+            cwd=tmp_path,
+            env=inherited | environment,
+            capture_output=True,
+            encoding="utf-8",
+        )
+
+    return run
+
+
+def test_json_lines_get_one_answer_each_even_in_an_ascii_locale_with_the_guard_off(check, tmp_path):
+    priced = json.dumps({"product": "Mug", "facts": [], "text": "Just €9"})
+    (tmp_path / "copy.jsonl").write_text(f"{GOOD}\n\n{priced}\n")
+    ran = check("copy.jsonl", "--json", PYTHONIOENCODING="ascii", COPYDESK_GUARD="off")
+    assert ran.returncode == 0, ran.stderr
+    assert [json.loads(line) for line in ran.stdout.splitlines()] == [
+        {"supported": True, "findings": []},
+        {"supported": False, "findings": [{"span": "€9", "reason": "The facts do not give this price."}]},
+    ]
+
+
+def test_a_spreadsheet_gets_a_table_and_strict_fails(check):
+    ran = check(EXAMPLE, "--strict")
+    assert ran.returncode == 3, ran.stderr
+    assert ran.stdout.splitlines()[1].split() == ["2", "Field", "flask", "supported"]
+    assert "销量第一" in ran.stdout and "3 of 4 unsupported" in ran.stdout
+
+
+def test_facts_may_have_a_column_each_and_a_users_list_applies(check, tmp_path):
+    (tmp_path / "copy.tsv").write_text("Text\tFact 1\tFact 2\tProduct\n2 kg, 3 m, forever\t2 kg\t3 m\tRope\n")
+    (tmp_path / "ours.toml").write_text('allow = ["forever"]')
+    assert check("copy.tsv", "--strict", COPYDESK_GUARD_LEXICONS='["ours.toml"]').returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"product": "Mug", "facts": "oak", "text": ""}', "line 2, facts: "),
+        ('{"product": ', "line 2: Invalid JSON"),
+        (json.dumps({"product": "", "facts": [], "text": "a" * 20_001}), "the limit is 20,000"),
+    ],
+    ids=["type", "syntax", "size"],
+)
+def test_a_bad_line_is_named_before_any_output(check, tmp_path, line, message):
+    (tmp_path / "copy.jsonl").write_text(f"{GOOD}\n{line}\n")
+    ran = check("copy.jsonl", "--json")
+    assert (ran.returncode, ran.stdout) == (2, "")
+    assert message in ran.stderr
