@@ -1,0 +1,1 @@
+"""Private. One reader for each kind of product export."""

@@ -1,0 +1,52 @@
+"""A product as any export gives it, before facts are drawn from its text."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+
+class Kind(Enum):
+    HIGHLIGHT = auto()
+    """A selling point that the shop picked itself."""
+    PROSE = auto()
+    ATTRIBUTE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    kind: Kind
+    text: str
+    source: str
+    label: str = ""
+
+
+@dataclass(slots=True)
+class Choice:
+    """Something that variants may differ in, such as size."""
+
+    source: str
+    values: dict[str, None] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Listing:
+    sku: str
+    name: str = ""
+    url: str = ""
+    published: bool = True
+    cells: list[Cell] = field(default_factory=list)
+    """True of the whole product."""
+    variants: list[list[Cell]] = field(default_factory=list)
+    """True of the product only where every variant says the same."""
+    choices: dict[str, Choice] = field(default_factory=dict)
+
+    def offer(self, name: str, value: str, source: str) -> None:
+        if name and value:
+            self.choices.setdefault(name, Choice(source)).values[value] = None
+
+
+@dataclass(frozen=True, slots=True)
+class Shop:
+    format: str
+    listings: list[Listing]
+    notes: list[str] = field(default_factory=list)
+    """Sentences about rows that were left out or patched up."""
