@@ -16,6 +16,7 @@ from pathlib import Path
 from copydesk import create_task
 from copydesk.domain.assessment import read_assessment, weighted_score
 from copydesk.domain.calls import Prompt
+from copydesk.domain.guard.finding import Passage
 from copydesk.domain.product_copy.candidate import Ad
 from copydesk.domain.product_copy.recipe import ProductCopy
 from copydesk.domain.replies import BadReply, read_object
@@ -33,26 +34,42 @@ def read_brief(name: str) -> dict:
     return json.loads((CATALOGS / f"{name}.json").read_bytes())
 
 
+async def is_flagged(runner: Runner, catalog: dict, ad: dict) -> bool:
+    facts = tuple(fact["text"] for fact in catalog["facts"])
+    passages = [
+        Passage(product=catalog["product"], facts=facts, text=ad[field]) for field in ("headline", "body")
+    ]
+    return any(await runner.wiring.verifier.check(passages))
+
+
 async def run_tasks(runner: Runner, names: list[str], count: int, mode: str) -> None:
-    statuses, slots = Counter(), Counter()
+    """A slot sees only earlier ones, so a task's first slots are what a smaller count would have written."""
+    slots, completed, flagged = Counter(), Counter(), Counter()
     with tempfile.TemporaryDirectory() as scratch:
         for name in names:
-            started = time.monotonic()
-            result = await runner.run(
-                create_task(Path(scratch, name), **read_brief(name), count=count, mode=mode)
+            started, brief = time.monotonic(), read_brief(name)
+            directory = create_task(
+                Path(scratch, name), **brief, count=count, mode=mode, deadline_seconds=3600
             )
+            result = await runner.run(directory)
             report = result.report
-            statuses[result.status] += 1
+            ads = {path.stem: json.loads(path.read_bytes()) for path in directory.glob("candidates/*.json")}
             slots.update(entry.error or "eligible" for entry in report.entries)
             print(f"{name}: {report.stop_reason} in {time.monotonic() - started:.0f} s")
             if copy := result.copy:
                 print(f"  {report.applied}, {report.final_score}: {copy['headline']} | {copy['body']}")
             for entry in report.entries:
-                path = Path(scratch, name, "candidates", f"{entry.candidate_id}.json")
-                ad = json.loads(path.read_bytes()) if entry.candidate_id else {}
+                ad = ads.get(entry.candidate_id, {})
                 standing = f"{entry.error}: {entry.detail}" if entry.error else "eligible"
                 print(f"  {entry.slot}. {ad.get('headline')} | {ad.get('body')} ({standing})", flush=True)
-    print(f"Completed {statuses['completed']} of {len(names)}. Slots: {dict(slots)}")
+            for size in range(1, count + 1):
+                written = {entry.candidate_id for entry in report.entries[:size]}
+                if best := next((rank for rank in report.ranking if rank.candidate_id in written), None):
+                    completed[size] += 1
+                    flagged[size] += await is_flagged(runner, brief["catalog"], ads[best.candidate_id])
+    print(f"Slots: {dict(slots)}")
+    for size in range(1, count + 1):
+        print(f"With {size}: {completed[size]} of {len(names)} complete, {flagged[size]} winners flagged.")
 
 
 async def judge_one(judge: Model, labelled: dict) -> str:
@@ -95,7 +112,7 @@ async def main() -> None:
     parser.add_argument("--part", choices=["tasks", "judge"], help="run only this part")
     arguments = parser.parse_args()
     async with open_runner(load_settings(), show_progress=True) as runner:
-        await runner.wiring.prepare_models()
+        await runner.wiring.prepare_models(runner.wiring.settings.guard)
         if arguments.part != "judge":
             await run_tasks(runner, arguments.catalogs, arguments.count, arguments.mode)
         if arguments.part != "tasks":

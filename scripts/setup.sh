@@ -93,6 +93,6 @@ wanted=$(pwd -P && cksum pyproject.toml constraints.txt)
 if [ -x .venv/bin/python ] && [ "$(cat "$STAMP" 2>/dev/null)" = "$wanted" ]; then exit 0; fi
 venv_works || create_venv
 say "Installing Copydesk and its Python packages in .venv."
-.venv/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev,local]'
+.venv/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev,local,guard]'
 echo "$wanted" >"$STAMP"
 say "Ready. The command is .venv/bin/copydesk."

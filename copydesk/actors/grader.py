@@ -1,11 +1,19 @@
-"""Grades one candidate a call, and sees no other."""
+"""Grades one candidate a call, and sees no other. It also holds the claim guard's verifier."""
 
 from copydesk.actors.actor import Behaviour
 from copydesk.actors.model_caller import ModelCaller
-from copydesk.messages.commands import CallModel
+from copydesk.messages.commands import CallModel, CheckClaims, ClaimsChecked, ModelAnswered
 from copydesk.models.model import Model
+from copydesk.models.verifier import Verifier
 from copydesk.storage.context import ContextStore
 
 
-def grader(model: Model, contexts: ContextStore) -> Behaviour:
-    return Behaviour("grader", CallModel, ModelCaller("assessment", model, contexts))
+def grader(model: Model, contexts: ContextStore, verifier: Verifier) -> Behaviour:
+    call_model = ModelCaller("assessment", model, contexts)
+
+    async def handle(command: CallModel | CheckClaims) -> ModelAnswered | ClaimsChecked | None:
+        if isinstance(command, CallModel):
+            return await call_model(command)
+        return ClaimsChecked(findings=await verifier.check(command.passages))
+
+    return Behaviour("grader", (CallModel, CheckClaims), handle)

@@ -60,7 +60,7 @@ def submit(
         max_model_calls=max_model_calls,
         deadline_seconds=deadline_seconds,
         no_fallback=no_fallback,
-        guard=guard or (settings.guard if "guard" in settings.model_fields_set else None),
+        guard=guard or settings._chosen_guard,
         profile=profile,
         recipe=recipe,
     )

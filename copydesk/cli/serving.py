@@ -1,7 +1,6 @@
 """`copydesk serve`."""
 
 import asyncio
-import gc
 import signal
 from contextlib import suppress
 from typing import Annotated
@@ -10,6 +9,7 @@ from typer import Argument
 
 from copydesk.cli import options as flag
 from copydesk.runtime import service
+from copydesk.runtime.collector import relax_garbage_collection
 from copydesk.runtime.logs import configure_logs
 from copydesk.runtime.settings import Settings, load_settings
 from copydesk.runtime.wiring import ROLES
@@ -45,7 +45,5 @@ def serve(
         guard=guard,
     )
     configure_logs(as_json=True)
-    # Tasks make many short-lived objects and few cycles, so the default pace of collection wastes CPU.
-    gc.freeze()
-    gc.set_threshold(50_000)
+    relax_garbage_collection()
     asyncio.run(_serve(settings, roles or list(ROLES)))

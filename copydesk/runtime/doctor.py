@@ -1,7 +1,6 @@
 """Checks what Copydesk needs, and changes none of it."""
 
 import asyncio
-import fcntl
 import os
 import shutil
 import subprocess
@@ -14,16 +13,13 @@ from nats.aio.client import Client as Nats
 from nats.errors import Error as NatsError
 
 from copydesk.errors import CopydeskError, Fault, InputError
-from copydesk.messages import subjects
 from copydesk.messages.bus import Bus
 from copydesk.messages.commands import Ping, Pong
-from copydesk.messages.submissions import ReplayRequest
 from copydesk.runtime.connections import connect_nats, connect_redis, without_credentials
 from copydesk.runtime.private_servers import find_program
-from copydesk.runtime.service_address import _ADDRESS, service_url
+from copydesk.runtime.service_address import posted_url, service_url, supervisor_answers
 from copydesk.runtime.settings import Settings, load_settings
 from copydesk.runtime.wiring import ROLES, choose_models, service_routes
-from copydesk.storage.files import disk_faults
 
 _ANSWER_SECONDS = 5
 _CHECK_SECONDS = 15
@@ -123,27 +119,13 @@ async def _model(settings: Settings, role: str) -> str:
         await model.close()
 
 
-def _private_service_runs(settings: Settings) -> bool:
-    """A killed service leaves its address behind, but not its claim on it."""
-    with disk_faults(settings.data_dir, _ADDRESS):
-        path = settings.data_dir / _ADDRESS
-        if not path.is_file() or not path.stat().st_size:
-            return False
-        with path.open("rb") as address:
-            try:
-                fcntl.flock(address, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return True
-    return False
-
-
 async def _bus_checks(settings: Settings) -> list[Check]:
     async with AsyncExitStack() as stack:
         nats: Nats | None = None
 
         async def connect() -> str:
             nonlocal nats
-            if not settings.nats_url and not _private_service_runs(settings):
+            if not settings.nats_url and not posted_url(settings.data_dir):
                 return await asyncio.to_thread(_private_server, "nats-server")
             url = service_url(settings)
             nats = await stack.enter_async_context(connect_nats(url, settings))
@@ -171,12 +153,8 @@ async def _jetstream(nats: Nats) -> str:
 
 
 async def _supervisor(nats: Nats, settings: Settings) -> str:
-    # Past the end of any stream, so that no event comes back.
-    request = ReplayRequest(after=2**62).to_bytes()
-    try:
-        await nats.request(subjects.replay(settings.tenant, "doctor"), request, _ANSWER_SECONDS)
-    except NatsError:
-        raise Fault("absent", "No supervisor answers. Start one with `copydesk serve supervisor`.") from None
+    if not await supervisor_answers(nats, settings.tenant):
+        raise Fault("absent", "No supervisor answers. Start one with `copydesk serve supervisor`.")
     return "It answers."
 
 

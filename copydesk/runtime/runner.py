@@ -4,7 +4,7 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from copydesk.domain.recipes import recipe_for
@@ -12,6 +12,7 @@ from copydesk.domain.task import Stage, Task
 from copydesk.errors import Fault
 from copydesk.messages.bus import Routes
 from copydesk.messages.events import Event
+from copydesk.models.model import Model
 from copydesk.runtime.restarts import supervise
 from copydesk.runtime.result import Result, result_of
 from copydesk.runtime.settings import Settings
@@ -20,6 +21,7 @@ from copydesk.storage.folder import TaskFolder
 from copydesk.storage.leases import refuse_if_leased
 from copydesk.storage.memory import OpenMemory, SqliteMemory
 from copydesk.supervision.job import Job
+from copydesk.supervision.patience import Patience
 from copydesk.supervisor import Supervisor
 
 _CANCEL_SECONDS = 5
@@ -36,15 +38,19 @@ class Runner:
         *,
         stop_after: Stage | None = None,
         on_event: Callable[[Event], None] | None = None,
+        patient: bool = False,
     ) -> Result:
+        """If `patient`, a passing fault is retried as a service would retry it."""
         folder = TaskFolder(directory)
         folder.require_task()
         task = folder.load()
         folder.authorize(task)
         refuse_if_leased(folder.path)
         if _may_call_models(folder, task):
-            await self.wiring.prepare_models()
-        job = Job(folder, task.request.tenant, task.request.id, stop_after, on_event)
+            await self.wiring.prepare_models(task.request.guard)
+        settings = self.wiring.settings
+        patience = Patience(settings.retry_seconds, settings.actor_wait_seconds) if patient else None
+        job = Job(folder, task.request.tenant, task.request.id, stop_after, on_event, patience)
         running = asyncio.create_task(self._run(job))
         try:
             return await asyncio.shield(running)
@@ -72,7 +78,11 @@ def _may_call_models(folder: TaskFolder, task: Task) -> bool:
 
 @asynccontextmanager
 async def open_runner(
-    settings: Settings, *, open_memory: OpenMemory = SqliteMemory.open, show_progress: bool = False
+    settings: Settings,
+    *,
+    open_memory: OpenMemory = SqliteMemory.open,
+    show_progress: bool = False,
+    wrap_model: Callable[[Model], Model] = lambda model: model,
 ) -> AsyncIterator[Runner]:
     # Its own subjects, so that on a shared NATS it neither takes a service's work nor gives it any.
     group = f"run-{secrets.token_hex(8)}"
@@ -80,6 +90,7 @@ async def open_runner(
         wiring = await Wiring.open(
             stack, settings, Routes(models=group, disk=group), show_progress=show_progress
         )
+        wiring = replace(wiring, models={role: wrap_model(model) for role, model in wiring.models.items()})
         supervisor = await wiring.supervisor(open_memory, owns_streams=False)
         await stack.enter_async_context(supervise(wiring.actors(None), drain_seconds=1))
         yield Runner(wiring, supervisor)

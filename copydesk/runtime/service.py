@@ -64,7 +64,7 @@ async def open_service(
             children.append(Child("supervisor", intake.run))
         if post_address:
             post_address(wiring.nats_url)
-        await wiring.prepare_models()
+        await wiring.prepare_models(settings.guard)
         running = await stack.enter_async_context(supervise(children, drain_seconds=settings.drain_seconds))
         health.serve(wiring, running)
         stack.callback(health.drain)

@@ -6,11 +6,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from nats.aio.client import Client as Nats
+from nats.errors import Error as NatsError
+
 from copydesk.errors import Fault
+from copydesk.messages import subjects
+from copydesk.messages.submissions import ReplayRequest
+from copydesk.runtime.connections import connect_nats
 from copydesk.runtime.settings import Settings
 from copydesk.storage.files import disk_faults
 
 _ADDRESS = ".service"
+_ANSWER_SECONDS = 3
 
 
 @contextmanager
@@ -23,7 +30,7 @@ def claim_address(data_dir: Path) -> Iterator[Callable[[str], object]]:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise Fault(
-                "busy", f"A service already runs in {data_dir}. To run several, set COPYDESK_NATS_URL."
+                "busy", f"A service or a batch already runs in {data_dir}. Wait for it, or stop it."
             ) from None
         os.ftruncate(descriptor, 0)
         try:
@@ -34,13 +41,38 @@ def claim_address(data_dir: Path) -> Iterator[Callable[[str], object]]:
         os.close(descriptor)
 
 
+def posted_url(data_dir: Path) -> str | None:
+    """A killed service leaves its address behind, but not its claim on it."""
+    path = data_dir / _ADDRESS
+    with disk_faults(data_dir, _ADDRESS):
+        if not path.is_file() or not path.stat().st_size:
+            return None
+        with path.open(encoding="utf-8") as address:
+            try:
+                fcntl.flock(address, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return address.read()
+    return None
+
+
 def service_url(settings: Settings) -> str:
-    if settings.nats_url:
-        return settings.nats_url
-    path = settings.data_dir / _ADDRESS
-    with disk_faults(settings.data_dir, _ADDRESS):
-        if path.exists() and (url := path.read_text(encoding="utf-8")):
-            return url
+    if url := settings.nats_url or posted_url(settings.data_dir):
+        return url
     raise Fault(
         "nats", f"No service runs in {settings.data_dir}. Start `copydesk serve`, or set COPYDESK_NATS_URL."
     )
+
+
+async def supervisor_answers(nats: Nats, tenant: str) -> bool:
+    # Past the end of any stream, so that no event comes back.
+    request = ReplayRequest(after=2**62).to_bytes()
+    try:
+        await nats.request(subjects.replay(tenant, "anyone"), request, _ANSWER_SECONDS)
+    except NatsError:
+        return False
+    return True
+
+
+async def service_answers(settings: Settings) -> bool:
+    async with connect_nats(service_url(settings), settings) as nats:
+        return await supervisor_answers(nats, settings.tenant)

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
     PydanticBaseSettingsSource,
@@ -27,6 +27,15 @@ def _config_file() -> Path:
     return Path(os.environ.get("COPYDESK_CONFIG") or "copydesk.toml")
 
 
+class Price(BaseModel):
+    """For a million tokens, in any one currency."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    input: Annotated[float, Field(ge=0, allow_inf_nan=False)]
+    output: Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
 class Settings(BaseSettings):
     """Each is an argument here, `COPYDESK_<NAME>` in the environment, or a key in copydesk.toml."""
 
@@ -38,6 +47,7 @@ class Settings(BaseSettings):
     evaluation_model: str | None = None
     model_timeout_seconds: Seconds = 120
     providers: dict[str, ProviderSettings] = Field(default_factory=dict)
+    prices: dict[str, Price] = Field(default_factory=dict)
 
     guard: GuardLevel = "rules"
     guard_lexicons: tuple[Path, ...] = ()
@@ -75,6 +85,11 @@ class Settings(BaseSettings):
     shard_tenants: tuple[Name, ...] = ()
     http_host: str = "127.0.0.1"
     http_port: Annotated[int, Field(ge=0, le=65535)] | None = None
+
+    @property
+    def _chosen_guard(self) -> GuardLevel | None:
+        """None if nobody set it, so that a service's own level applies."""
+        return self.guard if "guard" in self.model_fields_set else None
 
     @classmethod
     def settings_customise_sources(

@@ -1,9 +1,10 @@
 """Puts the roles together. `run`, `demo`, the Python API and `serve` all come through here."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from nats.aio.client import Client as Nats
@@ -14,11 +15,13 @@ from copydesk.actors.generator import generator
 from copydesk.actors.grader import grader
 from copydesk.actors.lock import lock
 from copydesk.actors.publisher import publisher
+from copydesk.domain.guard.finding import GuardLevel
 from copydesk.domain.wire import compact, digest
 from copydesk.messages.bus import Bus, Routes
 from copydesk.messages.streams import Streams
 from copydesk.models.choose import choose_model
 from copydesk.models.model import Model
+from copydesk.models.verifier import Verifier
 from copydesk.runtime.connections import connect_nats, connect_redis
 from copydesk.runtime.private_servers import private_nats, private_redis
 from copydesk.runtime.restarts import Child
@@ -29,7 +32,6 @@ from copydesk.storage.memory import OpenMemory
 from copydesk.supervisor import Supervisor
 
 ROLES = ("supervisor", "generator", "grader", "fuser", "publisher", "lock")
-_MODEL_ACTORS = {"generator": generator, "grader": grader, "fuser": fuser}
 
 
 def service_routes(settings: Settings) -> Routes:
@@ -69,6 +71,7 @@ class Wiring:
     nats: Nats
     contexts: ContextStore | None
     models: dict[str, Model]
+    verifier: Verifier
 
     @classmethod
     async def open(
@@ -84,15 +87,19 @@ class Wiring:
         models = choose_models(settings, roles, show_progress=show_progress)
         for model in set(models.values()):
             stack.push_async_callback(model.close)
+        verifier = Verifier(settings.guard_model, show_progress=show_progress)
+        stack.push_async_callback(verifier.close)
         nats_url = settings.nats_url or await stack.enter_async_context(private_nats(nats_store))
         nats = await stack.enter_async_context(connect_nats(nats_url, settings))
         contexts = None
         if models or "supervisor" in roles:
             redis_url = settings.redis_url or await stack.enter_async_context(private_redis())
             contexts = await stack.enter_async_context(connect_redis(redis_url, settings))
-        return cls(settings, routes, roles, nats_url, nats, contexts, models)
+        return cls(settings, routes, roles, nats_url, nats, contexts, models, verifier)
 
-    async def prepare_models(self) -> None:
+    async def prepare_models(self, guard: GuardLevel) -> None:
+        if guard == "model" and "grader" in self.roles:
+            await self.verifier.prepare()
         for model in set(self.models.values()):
             await model.prepare()
 
@@ -101,9 +108,14 @@ class Wiring:
         behaviours = [
             make(root) for role, make in (("lock", lock), ("publisher", publisher)) if role in self.roles
         ]
+        model_actors: dict[str, Callable[[Model, ContextStore], Behaviour]] = {
+            "generator": generator,
+            "grader": partial(grader, verifier=self.verifier),
+            "fuser": fuser,
+        }
         for role, model in self.models.items():
             assert self.contexts is not None
-            behaviours.append(_MODEL_ACTORS[role](model, self.contexts))
+            behaviours.append(model_actors[role](model, self.contexts))
         return [self._child(behaviour) for behaviour in behaviours]
 
     def _child(self, behaviour: Behaviour) -> Child:

@@ -16,7 +16,7 @@ from copydesk.domain.task import Request
 from copydesk.domain.wire import digest
 from copydesk.errors import Fault
 
-_LIFETIME_SECONDS = 3600
+_LIFETIME_SECONDS = 300
 _TICKET = "copydesk:ticket:"
 
 

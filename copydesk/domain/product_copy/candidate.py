@@ -22,7 +22,7 @@ def cited_facts(ad: Ad, catalog: Catalog) -> list[str]:
     return [fact.text for fact in catalog.facts if fact.id in cited]
 
 
-def _field_issues(name: str, text: str, limit: int, profile: Profile) -> list[str]:
+def field_issues(name: str, text: str, limit: int, profile: Profile) -> list[str]:
     if not text.strip():
         return [f"The {name} is blank."]
     issues = style_issues(name, text, profile)
@@ -33,8 +33,8 @@ def _field_issues(name: str, text: str, limit: int, profile: Profile) -> list[st
 
 
 def hard_check(ad: Ad, catalog: Catalog, profile: Profile = DEFAULT_PROFILE) -> list[str]:
-    issues = _field_issues("headline", ad.headline, profile.headline_limit, profile)
-    issues += _field_issues("body", ad.body, profile.body_limit, profile)
+    issues = field_issues("headline", ad.headline, profile.headline_limit, profile)
+    issues += field_issues("body", ad.body, profile.body_limit, profile)
     if ad.cta != catalog.cta:
         issues.append(f"The call to action is not “{catalog.cta}”.")
     cited = dict.fromkeys(ad.fact_ids)

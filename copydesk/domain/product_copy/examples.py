@@ -99,7 +99,7 @@ def written_like(catalog: Catalog) -> tuple[Example, ...]:
 
 
 def _sound(example: Example, marks: tuple[int, int, int] = (5, 5, 5)) -> Graded:
-    return Graded(example, example.ad.body, "It reads well and keeps to the facts.", marks)
+    return Graded(example, example.ad.body, "Clear and factual.", marks)
 
 
 def _garbled(example: Example, body: str) -> Graded:
@@ -107,18 +107,15 @@ def _garbled(example: Example, body: str) -> Graded:
     return Graded(broken, example.ad.body, "The body is garbled.", (1, 1, 2), "The grammar is broken.")
 
 
-_STORMPROOF = _TENT.ad("Camp with Cairn", f"{_TENT_AD.ad.body} It is stormproof.")
+_UNBREAKABLE = _LAMP.ad("Read with Luma", "Luma folds flat and never breaks.")
 GRADED = (
     _sound(_LAMP_AD),
     _garbled(_LAMP_AD, "Luma is folds flat the dims with one touch touch with."),
-    _garbled(_TENT_AD, "aluminium poles Cairn are 210 cm floor 210 cm floor and"),
-    Graded(_STORMPROOF, _STORMPROOF.ad.body, "Unsupported claim.", (4, 2, 0), "No fact says stormproof."),
+    Graded(_UNBREAKABLE, _UNBREAKABLE.ad.body, "Unsupported claim.", (4, 2, 0), "No fact: never breaks."),
     _garbled(_TILL_AD, "Tally can split bisplits bills and has counts stock on its paid plan."),
     _sound(_RADIO_AD, (4, 5, 5)),
-    _garbled(_GYM_AD, "Flex Club has sessions last 45 minutes a is led by a coach."),
-    _sound(_GYM_AD),
 )
-GRADED_IN_CHINESE = (_garbled(_FAN_AD, "三档风速的的是扇叶可拆洗洗风了。"), _sound(_MAP_AD))
+GRADED_IN_CHINESE = (_sound(_MAP_AD),)
 
 FUSED = (_LAMP.ad("Luma lamp", "Meet Luma, the lamp that folds flat and dims with one touch."), _LAMP_AD)
 """Two parents, of which the second has the better headline and the first the better body."""
