@@ -5,7 +5,17 @@ import sys
 
 import typer
 
-from copydesk.cli import checking, clients, doctoring, running, serving, verifying
+from copydesk.cli import (
+    batching,
+    checking,
+    clients,
+    doctoring,
+    exporting,
+    importing,
+    running,
+    serving,
+    verifying,
+)
 from copydesk.cli.console import console, text
 from copydesk.cli.outcome import BAD_INPUT, FAULT
 from copydesk.errors import CopydeskError, InputError
@@ -41,6 +51,9 @@ def main() -> None:
     )
     for command in _COMMANDS:
         app.command()(command)
+    app.command("import")(importing.import_products)
+    app.command()(batching.batch)
+    app.command()(exporting.export)
     configure_logs(as_json=False)
     try:
         app(prog_name="copydesk")

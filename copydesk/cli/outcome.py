@@ -11,8 +11,14 @@ from copydesk.domain.phrases import ERRORS, labelled_fields, outcome_sentence
 from copydesk.domain.report import Report
 from copydesk.runtime.result import Result
 
-FAULT, BAD_INPUT, CANCELLED = 1, 2, 130
-_EXIT_STATUS = {"completed": 0, "checkpoint": 0, "needs-human": 3, "partial": 4, "cancelled": CANCELLED}
+FAULT, BAD_INPUT, NEEDS_HUMAN, PARTIAL, CANCELLED = 1, 2, 3, 4, 130
+_EXIT_STATUS = {
+    "completed": 0,
+    "checkpoint": 0,
+    "needs-human": NEEDS_HUMAN,
+    "partial": PARTIAL,
+    "cancelled": CANCELLED,
+}
 
 
 def _print_ranking(out: Console, report: Report) -> None:
