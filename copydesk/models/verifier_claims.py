@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from copydesk.domain.guard.claims import Span
+from copydesk.domain.guard.claims import Sentence, Span, sentence_case
 from copydesk.domain.guard.claims_examples import examples
 from copydesk.models.verifier_encoder import Encoder, Floats
 
@@ -24,10 +24,16 @@ class ClaimFinder:
         is_saved = saved["encoder"] == encoder.fingerprint
         self._weights = np.array(saved["weights"] if is_saved else learn(encoder))
 
-    def log_odds(self, sentence: str, clauses: Sequence[Sequence[Span]]) -> list[float]:
-        """For each clause's new words, the log-odds that they make a checkable claim."""
-        [(states, offsets)] = self._encoder.embed([sentence], _DEPTH)
-        return [float(_features(states, offsets, words) @ self._weights) for words in clauses]
+    def chances(self, sentence: Sentence) -> list[float]:
+        """For each clause, the chance that its new words make a checkable claim."""
+        new_words = [clause.new_words for clause in sentence.clauses]
+        if not any(new_words):
+            return [0.0] * len(new_words)
+        [(states, offsets)] = self._encoder.embed([sentence_case(sentence.text)], _DEPTH)
+        return [
+            float(1 / (1 + np.exp(-_features(states, offsets, words) @ self._weights))) if words else 0.0
+            for words in new_words
+        ]
 
 
 def learn(encoder: Encoder) -> list[float]:

@@ -15,7 +15,10 @@ Span = tuple[int, int]
 MAX_SENTENCE_LENGTH = 400
 """A longer sentence is checked in parts, so that none of it is dropped to fit the model."""
 
+_SMALL_CATALOG_LENGTH = 400
+"""Facts of this many characters in all go into every premise."""
 _MAX_PREMISE_FACTS = 40
+_MAX_NAME_LENGTH = 120
 _UNRELATED_TOKENS = 48
 """Facts that share no word with a claim fill a premise up to this size, since one may be a paraphrase."""
 
@@ -50,6 +53,8 @@ class Clause:
     text: str
     new_words: tuple[Span, ...]
     """Words that neither the facts nor the product's name have, in any inflection."""
+    borrowed_words: int
+    """How many of the facts' words it uses outside a whole quote."""
 
 
 @dataclass(frozen=True)
@@ -67,15 +72,26 @@ def stems(text: str) -> set[str]:
     return {_stem(word) for word in _WORD.findall(text) if word.lower() not in JOINING_WORDS}
 
 
+def sentence_case(text: str) -> str:
+    """A Title Case or shouted line in lower case, lest its words pass for names. Offsets stay the same."""
+    initials = [
+        word[0] for word in _WORD.findall(text) if len(word) > 3 and word.lower() not in JOINING_WORDS
+    ]
+    if any(initial.islower() for initial in initials):
+        return text
+    return text[:1] + "".join(letter.lower()[0] for letter in text[1:])
+
+
 def open_sentences(passage: Passage) -> list[Sentence]:
     """The sentences that may claim something. Each is an exact part of the text."""
     sources = (passage.product, *passage.facts)
-    known = set().union(*map(stems, sources))
+    named = stems(passage.product)
+    stated = set().union(*map(stems, passage.facts))
     masked = _mask_quotes(passage.text, sources)
     sentences = []
     for start, end in _sentence_spans(masked):
         text = passage.text[start:end]
-        if clauses := tuple(_open_clauses(text, masked[start:end], known)):
+        if clauses := tuple(_open_clauses(text, masked[start:end], named, stated)):
             sentences.append(Sentence(text, clauses))
     return sentences
 
@@ -84,14 +100,19 @@ def premise(passage: Passage, claim: str, tokens: int, count_tokens: Callable[[s
     """The facts that bear most on the claim, within about `tokens`, in the catalog's order."""
     facts = [fact[slice(*part)] for fact in passage.facts for part in _parts(fact, 0, len(fact))]
     chosen: set[str] = set()
+    if sum(map(len, facts)) <= _SMALL_CATALOG_LENGTH:
+        tokens = unrelated_tokens = _SMALL_CATALOG_LENGTH
+    else:
+        unrelated_tokens = _UNRELATED_TOKENS
     used = 0
     for fact, shares_words in _by_relevance(facts, claim):
         size = count_tokens(fact) - 1
-        if not chosen or used + size <= (tokens if shares_words else _UNRELATED_TOKENS):
+        room = tokens if shares_words else unrelated_tokens
+        if used + size <= (room if chosen else MAX_SENTENCE_LENGTH):
             chosen.add(fact)
             used += size
     stated = (fact.rstrip(".") for fact in dict.fromkeys(facts) if fact in chosen)
-    return f"{passage.product[:MAX_SENTENCE_LENGTH]}: {'; '.join(stated)}."
+    return f"{passage.product[:_MAX_NAME_LENGTH]}: {'; '.join(stated)}."
 
 
 def _by_relevance(facts: list[str], claim: str) -> Iterator[tuple[str, bool]]:
@@ -156,13 +177,17 @@ def _parts(text: str, start: int, end: int) -> Iterator[Span]:
         start = stop
 
 
-def _open_clauses(text: str, masked: str, known: set[str]) -> Iterator[Clause]:
+def _open_clauses(text: str, masked: str, named: set[str], stated: set[str]) -> Iterator[Clause]:
+    known = named | stated
     start = 0
     for end, after in (*(mark.span() for mark in _CLAUSE_END.finditer(masked)), (len(masked), 0)):
         loose = [word for word in _WORD.finditer(masked, start, end) if word[0].lower() not in JOINING_WORDS]
+        if len(loose) == 1 and masked[loose[0].end() : after].lower() == " with":
+            continue  # "fastens with a zip": the verb means nothing alone
         readable = [word for word in loose if not _is_other_script(word[0])]
         new = tuple(word.span() for word in readable if _stem(word[0]) not in known)
+        borrowed = sum(_stem(word[0]) in stated for word in readable)
         # The model reads English. Amid another script, only a new word in Latin letters is its business.
-        if loose and (readable == loose or any(text[first].isalpha() for first, _ in new)):
-            yield Clause((loose[0].start(), loose[-1].end()), text[start:end].strip(), new)
+        if (new or borrowed) and (readable == loose or any(text[first].isalpha() for first, _ in new)):
+            yield Clause((loose[0].start(), loose[-1].end()), text[start:end].strip(), new, borrowed)
         start = after

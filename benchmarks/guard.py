@@ -1,0 +1,146 @@
+"""How well the claim guard tells invented claims from harmless copy.
+
+    python benchmarks/guard.py [CLAIMS_FOLDER] [--split tune] [--judge N] [--errors]
+    python benchmarks/guard.py --learn
+
+CLAIMS_FOLDER holds wikidata.jsonl and gsmarena.jsonl; without it, only ad_lines.jsonl is measured.
+Each set is split by product. Tune on `tune`, and report `test`.
+"""
+
+import argparse
+import asyncio
+import json
+import random
+import time
+import zlib
+from collections import Counter
+from pathlib import Path
+
+from copydesk.domain.assessment import read_assessment, weighted_score
+from copydesk.domain.calls import Prompt
+from copydesk.domain.guard.finding import Passage
+from copydesk.domain.guard.rules import rule_findings
+from copydesk.domain.product_copy.candidate import Ad
+from copydesk.domain.product_copy.recipe import ProductCopy
+from copydesk.domain.replies import BadReply, read_object
+from copydesk.domain.task import Catalog, Options
+from copydesk.domain.wire import digest
+from copydesk.models.model import Model
+from copydesk.models.verifier import DEFAULT_MODEL, Verifier
+from copydesk.runtime.runner import open_runner
+from copydesk.runtime.settings import load_settings
+from copydesk.storage.lexicon_file import load_lexicon
+
+AD_LINES = Path(__file__).parent / "ad_lines.jsonl"
+SPLITS = ("tune", "test")
+
+
+def read_split(path: Path, split: str) -> list[dict]:
+    rows = map(json.loads, path.read_bytes().splitlines())
+    return [row for row in rows if SPLITS[zlib.crc32(row["product"].encode()) % 2] == split]
+
+
+def read_sets(claims: Path | None, split: str) -> dict[str, list[dict]]:
+    sets = {"ad lines": read_split(AD_LINES, split)}
+    if claims:
+        sets["wikidata"] = read_split(claims / "wikidata.jsonl", split)
+        phones = read_split(claims / "gsmarena.jsonl", split)
+        sets["gsmarena /a2"] = [row for row in phones if row["source_id"].endswith("/a2")]
+    return sets
+
+
+def report(title: str, rows: list[dict], refusals: list[bool]) -> None:
+    tally = Counter((row["unsupported"], refused) for row, refused in zip(rows, refusals, strict=True))
+    caught, alarms = tally[True, True], tally[False, True]
+    invented, harmless = caught + tally[True, False], alarms + tally[False, False]
+    line = f"{title}: caught {caught} of {invented} unsupported, refused {alarms} of {harmless} harmless"
+    if invented and harmless:
+        line += f", balanced accuracy {(caught / invented + 1 - alarms / harmless) / 2:.3f}"
+    print(line, flush=True)
+
+
+async def measure(name: str, rows: list[dict], verifier: Verifier, *, show_errors: bool) -> None:
+    passages = [Passage(product=row["product"], facts=tuple(row["facts"]), text=row["text"]) for row in rows]
+    lexicon = load_lexicon(())
+    by_rules = [rule_findings(passage, lexicon) for passage in passages]
+    report(f"{name}, rules", rows, [bool(found) for found in by_rules])
+    started, cpu_started = time.monotonic(), time.process_time()
+    by_both = [ruled + found for ruled, found in zip(by_rules, await verifier.check(passages), strict=True)]
+    seconds, cpu_seconds = time.monotonic() - started, time.process_time() - cpu_started
+    report(f"{name}, model", rows, [bool(found) for found in by_both])
+    print(f"  {seconds / len(rows):.2f} s a line, {cpu_seconds / len(rows):.2f} s of CPU")
+    kinds = Counter(row["kind"] for row in rows if "kind" in row)
+    refused = Counter(row.get("kind") for row, found in zip(rows, by_both, strict=True) if found)
+    for kind, count in sorted(kinds.items()):
+        print(f"  {kind}: refused {refused[kind]} of {count}")
+    for row, ruled, found in zip(rows, by_rules, by_both, strict=True):
+        if show_errors and bool(found) != row["unsupported"]:
+            error = "refused by a rule" if ruled else "refused" if found else "missed"
+            print(f"  {error}: {row['text']} {[finding.span for finding in found]}")
+
+
+async def judge_refuses(judge: Model, row: dict) -> bool:
+    """The line is the body of an ad whose headline is the product's name. An invalid reply refuses it."""
+    facts = [{"id": f"f{number}", "text": text} for number, text in enumerate(row["facts"], 1)]
+    catalog = Catalog.model_validate({"product": row["product"], "cta": "Learn more", "facts": facts})
+    recipe = ProductCopy(f"Introduce {row['product']}.", catalog)
+    cited = tuple(fact.id for fact in catalog.facts if fact.text in row["text"])
+    ad = Ad(headline=row["product"], body=row["text"], cta=catalog.cta, fact_ids=cited)
+    ad_id = digest(ad.to_bytes())
+    prompt = Prompt(
+        purpose="assessment",
+        messages=tuple(recipe.grading_prompt(ad_id, ad)),
+        reply_schema=recipe.assessment_schema(ad_id, ad),
+    )
+    try:
+        assessment = read_assessment(read_object(await judge.complete(prompt)), ad_id, recipe.rubric)
+    except BadReply:
+        return True
+    return assessment.verdict != "pass" or weighted_score(assessment, recipe.rubric) < Options().min_score
+
+
+async def measure_judge(rows: list[dict]) -> None:
+    async with open_runner(load_settings(), show_progress=True) as runner:
+        await runner.wiring.prepare_models()
+        judge = runner.wiring.models["grader"]
+        report("sample of ad lines, judge", rows, [await judge_refuses(judge, row) for row in rows])
+
+
+def save_learned_weights() -> None:
+    from huggingface_hub import snapshot_download
+
+    from copydesk.models.verifier_claims import SAVED_WEIGHTS, learn
+    from copydesk.models.verifier_encoder import Encoder
+
+    encoder = Encoder(Path(snapshot_download(DEFAULT_MODEL, allow_patterns=["*.json", "*.safetensors"])))
+    saved = {"encoder": encoder.fingerprint, "weights": learn(encoder)}
+    Path(str(SAVED_WEIGHTS)).write_text(json.dumps(saved) + "\n")
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("claims", nargs="?", type=Path)
+    parser.add_argument("--split", choices=SPLITS, default="test")
+    parser.add_argument("--model", help="the verifier's model, if not the default")
+    parser.add_argument("--judge", type=int, metavar="N", help="compare the judge, on N of the ad lines")
+    parser.add_argument("--errors", action="store_true", help="list the lines that the guard gets wrong")
+    parser.add_argument("--learn", action="store_true", help="refit the claim finder to its examples")
+    arguments = parser.parse_args()
+    if arguments.learn:
+        save_learned_weights()
+        return
+    sets = read_sets(arguments.claims, arguments.split)
+    if arguments.judge:
+        lines = sets.pop("ad lines")
+        sets["sample of ad lines"] = random.Random(0).sample(lines, min(arguments.judge, len(lines)))
+    verifier = Verifier(arguments.model, show_progress=True)
+    await verifier.prepare()
+    for name, rows in sets.items():
+        await measure(name, rows, verifier, show_errors=arguments.errors)
+    await verifier.close()
+    if arguments.judge:
+        await measure_judge(sets["sample of ad lines"])
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
