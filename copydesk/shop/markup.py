@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from html.parser import HTMLParser
@@ -20,10 +21,16 @@ _TEMPLATE_CODE = re.compile(
     r"\[/[a-z_][\w-]*\]|\[[a-z][\w-]*\s+[\w-]+=[^\[\]]{0,2000}\]|\[[a-z]+_\w+\]"
     r"|\{\{[^{}]{0,200}\}\}|\{%[^{}]{0,200}%\}|<!\[CDATA\[|\]\]>"
 )
+# The parser takes quadratic time over comments and tags that never close, so it is given none.
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_STRAY_BRACKET = re.compile(r"<(?![^<>]*>)")
 _ESCAPED_TAG = re.compile(r"&lt;/?(p|br|li|ul|div|b|strong|span)\b")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
-_PICTURES = re.compile("[\u2600-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff]")
-_BULLET = re.compile(r"(?:[•·●▪■◦‣►▶※・✓✔✅★☆]\ufe0f?|[*\u2013\u2014-](?![\d.*])|\d{1,2}[.)]\s)\s*")
+_INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+)
+_PICTURES = re.compile("[\u2600-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff]\u200d?")
+_INLINE_TAG = re.compile(r"</?(?:b|i|em|strong|span|br|sup|small)\b[^<>]*>", re.IGNORECASE)
+_BULLET = re.compile(r"(?:[•·●▪■◦‣►▶※・✓✔✅★☆]\ufe0f?|\*\s|[\u2013\u2014-](?![\d.])|\d{1,2}[.)]\s)\s*")
 _CROSS = re.compile("[✗✘❌✖🚫]")
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SIZE = re.compile(
@@ -49,16 +56,22 @@ class Line:
 
 
 def tidy(text: str) -> str:
-    return " ".join(_INVISIBLE.sub("", text).split())
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
+def plain_name(text: str) -> str:
+    """Shops export names with their entities, and now and then a tag."""
+    return tidy(html.unescape(_INLINE_TAG.sub(" ", text)))
 
 
 def lines_of(description: str) -> list[Line]:
     text = re.sub(r"(?:\\r)?\\n", "\n", description).replace("\\t", " ")
     if _ESCAPED_TAG.search(text) and "</" not in text:
         text = html.unescape(text)
+    text = _STRAY_BRACKET.sub("&lt;", _TEMPLATE_CODE.sub(" ", _COMMENT.sub("", text)))
     reader = _Reader()
     # Word's <![if ...]> sections make the parser raise; as plain declarations they are skipped.
-    reader.feed(_TEMPLATE_CODE.sub(" ", text).replace("<![", "<!x["))
+    reader.feed(text.replace("<![", "<!x["))
     reader.close()
     return reader.finish()
 

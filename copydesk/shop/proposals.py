@@ -1,6 +1,5 @@
 """The facts proposed for each product: distinct, flagged where unfit, and the best first."""
 
-import html
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,7 +9,7 @@ from copydesk.domain.names import MAX_FACT_LENGTH
 from copydesk.domain.task import MAX_FACTS
 from copydesk.shop import wording
 from copydesk.shop.listing import Cell, Choice, Listing
-from copydesk.shop.markup import tidy
+from copydesk.shop.markup import plain_name
 from copydesk.shop.sentences import halves
 from copydesk.shop.statements import TOO_LONG, Origin, Statement, statements_in
 
@@ -134,12 +133,12 @@ def _names_one_variant(key: str, statement: Statement, choices: list[set[str]]) 
 
 def _choices(listing: Listing) -> Iterator[Statement]:
     for name, choice in listing.choices.items():
-        values = [tidy(html.unescape(value)).rstrip("*") for value in choice.values]
+        values = [plain_name(value).rstrip("*") for value in choice.values]
         if not {value.casefold() for value in values} - {"default title", "default", "n/a", "-"}:
             continue
         if {value.casefold() for value in values} == {"yes", "no"}:
             continue
-        text = f"{tidy(name).rstrip(':')}: {', '.join(values)}"[:MAX_FACT_LENGTH]
+        text = f"{plain_name(name).rstrip(':')}: {', '.join(values)}"[:MAX_FACT_LENGTH]
         origin = Origin.CHOICE if len(values) > 1 else Origin.ATTRIBUTE
         yield Statement(text, origin, choice.source, tuple(wording.flags_in(wording.folded(text))))
 
@@ -176,7 +175,7 @@ def _product(listing: Listing, statements: dict[str, Statement], notices: set[st
             halves(each.text) if usable == [each] and each.origin is Origin.SENTENCE else [each.text]
         )
     ]
-    name = tidy(html.unescape(listing.name))
+    name = plain_name(listing.name) or listing.sku
     return Product(listing.sku, name, listing.url, listing.published, tuple(_with_a_pair_first(facts)))
 
 

@@ -11,7 +11,7 @@ from copydesk.shop.wording import folded, is_concrete
 SHORT_ENOUGH = 75
 """Two of these fit in a body of 160."""
 
-_END = re.compile(r"(?<![.!?…])[.!?…]+[\"”’')]*\s+(?=\S)|[。！？]+|(?<=[a-z]{3})[.!](?=[A-Z][a-z]+ )")
+_END = re.compile(r"(?<![.!?…])[.!?…]+[\"”’')*†]*\s+(?=\S)|[。！？]+|(?<=[a-z]{3})[.!](?=[A-Z][a-z]+ )")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:approx|appr|ca|vs|incl|excl|mr|mrs|ms|dr|st|mt|e\.g|i\.e|z\.b|bzw|inkl|fl)|(?:^"
     r"|[\s.])(?-i:[A-Z]))$",

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from copydesk.errors import InputError
+from copydesk.shop.markup import tidy
 from copydesk.shop.skus import is_rounded, restored
 from copydesk.shop.spreadsheets import unescape
 from copydesk.storage.tables import Table, open_table
@@ -127,7 +128,7 @@ def _rows(table: Table, ours: list[int | None], added: list[int]) -> Iterator[Sh
             "" if index is None else unescape(row.cells[index]) for index in ours
         )
         where = f"{table.path}, row {row.number}, column"
-        product, fact = (re.sub(r"\s*[\n\t]\s*", " ", text).strip() for text in (product, fact))
+        product, fact = tidy(product), tidy(fact)
         if not sku:
             if fact:
                 raise InputError(f'{where} "sku" is empty. Give each fact its product\'s SKU.')

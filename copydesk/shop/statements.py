@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from copydesk.domain.names import MAX_FACT_LENGTH
@@ -18,12 +18,19 @@ _NO_FACTS_UNDER = re.compile(
     r"\b(siz(e|ing) (chart|guide|conversion)s?|directions|instructions for|how to|installation|reviews"
     r"|testimonials|also like|related|about us|our story|recipe)\b"
 )
-_SERVICE = re.compile(r"\b(shipping|delivery|returns?|payment)\b")
-_GOVERNS = re.compile(
-    r"\b(not|no|without|free (from|of)|exclu\w+|avoid|never|optional|separately|requires?|required|need"
-    r"|(in)?compatib\w+|fits|works with|suitable|includes?|included|in the box|contains|ingredients)\b|n't"
+_SMALL_PRINT = re.compile(
+    r"\*\w|(warnings?|cautions?|disclaimer|please note|(suggested|recommended) use|directions|how to use) ?:"
 )
-_NO_VALUE = re.compile(r"(^|: )(n/?a|none|null|nan|tb[ad]|unknown|default( title)?|\W*)$")
+_FOOTNOTED = re.compile(r"[*†‡]$|[*†‡] (?!\d)")
+_SERVICE = re.compile(r"\b(shipping|delivery|returns?|payment)\b")
+_DENIES = re.compile(
+    r"\b(not|no|without|free (from|of)|exclu\w+|avoid|never|optional|separately|incompatible)\b|n't"
+)
+_GOVERNS = re.compile(
+    r"\b(requires?|required|need|compatib\w+|fits|works with|suitable|includes?|included|in the box|contains"
+    r"|ingredients)\b"
+)
+_NO_VALUE = re.compile(r"(^|: )(n/?a|none|null|nan|inf|#[a-z/0]+[!?]?|tb[ad]|unknown|default( title)?|\W*)$")
 _BARE_MEASURE = re.compile(r"[\d\W]+(?:[mck]?m|k?g|[mg]b|in|x|c|t|oz|lbs?)?\W*")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]")
 
@@ -50,13 +57,20 @@ def statements_in(cell: Cell) -> Iterator[Statement]:
     if cell.kind is Kind.ATTRIBUTE:
         yield from _attribute(cell, lines)
         return
+    everything = wording.folded(" ".join(line.text for line in lines))
+    found = _in_lines(lines, cell, chatty=wording.is_chatty(everything))
+    if wording.is_placeholder(everything):
+        found = (replace(each, flags=(*each.flags, "boilerplate")) for each in found)
+    yield from found
+
+
+def _in_lines(lines: list[Line], cell: Cell, *, chatty: bool) -> Iterator[Statement]:
     heading, under = "", 0
-    chatty = wording.is_chatty(wording.folded(" ".join(line.text for line in lines)))
     previous = Shape.HEADING
     for index, line in enumerate(lines):
         if _is_heading(line, lines[index + 1 : index + 2]):
             *before, heading = sentences(line.text)
-            under = 0
+            heading, under = heading[-TOO_LONG:], 0
             for sentence in before:
                 yield from _statements(Line(Shape.PARAGRAPH, sentence), cell, "", 0, chatty)
         else:
@@ -96,7 +110,9 @@ def _statements(line: Line, cell: Cell, heading: str, under: int, chatty: bool) 
     origin = Origin.HIGHLIGHT if cell.kind is Kind.HIGHLIGHT else Origin.ITEM
     label = _label(line, heading, under)
     inherited = ["stale"] * bool(_SERVICE.search(section) and len(section) < 30)
-    inherited += ["boilerplate"] * wording.is_placeholder(wording.folded(line.text))
+    inherited += ["caveat"] * bool(
+        _SMALL_PRINT.match(wording.folded(line.text)) or _SMALL_PRINT.match(f"{section}:")
+    )
     whole = line.shape is Shape.PAIR or (not is_prose and len(line.text) <= SHORT_ENOUGH)
     for sentence in [line.text] if whole else sentences(line.text):
         is_sentence = is_prose and (len(sentence) > 45 or sentence.rstrip("\"”')")[-1:] in ".!…。！")
@@ -106,13 +122,14 @@ def _statements(line: Line, cell: Cell, heading: str, under: int, chatty: bool) 
         text = trimmed(sentence)
         folded = wording.folded(text)
         flags = wording.flags_in(folded) + inherited
+        flags += ["caveat"] * bool(_FOOTNOTED.search(text))
         if not text or "?" in text or "？" in text or wording.is_section_name(folded):
             continue
         if not flags and wording.is_call_to_action(folded):
             continue
         is_kept_whole = line.shape is Shape.PAIR or (not is_prose and len(text) <= TOO_LONG)
         for part in [text] if flags or label or is_kept_whole else clauses(text):
-            part = f"{label}: {part}" if label else part
+            part = f"{label}: {part}"[:MAX_FACT_LENGTH].rstrip() if label else part
             if not flags and _is_fragment(part, is_sentence=is_sentence and not label):
                 continue
             runs_on = is_prose and chatty and wording.leans(folded)
@@ -129,7 +146,8 @@ def _label(line: Line, heading: str, under: int) -> str:
     if not label or wording.is_section_name(folded) or "?" in label:
         return ""
     is_listed = line.shape is not Shape.PARAGRAPH or len(line.text) < 45
-    if _GOVERNS.search(folded) and (is_listed or (not under and label.count(" ") < 3)):
+    governs = _DENIES.search(folded) or (_GOVERNS.search(folded) and len(label) < 45)
+    if governs and (is_listed or (not under and label.count(" ") < 3)):
         return label
     is_value = ":" not in line.text and line.text.count(" ") < 4 and line.text[-1] not in ".!"
     return label if is_value and heading.endswith((":", "：")) and label.count(" ") < 3 else ""

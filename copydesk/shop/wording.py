@@ -22,7 +22,7 @@ _STALE = _words(
     r"|(?:supplies|stocks?|they) lasts?(?= *(?:$|[,.!]|and))|limited[- ](?:time|edition|run|quantit\w+"
     r"|supply)|ships?|shipped|shipping|(?:free|day|fast|express|standard) delivery|deliver(?:y|ed) (?:in"
     r"|within|by|time)|dispatch\w*|(?:business|working) days|lead time|sale|clearance|close-?out"
-    r"|special offer|discontinued|black friday|cyber monday|coming soon|(?:now|currently) (?:available"
+    r"|special offer|discontinued|black friday|cyber monday|coming soon|our new|(?:now|currently) (?:only )?(?:available"
     r"|comes?|in)|available (?:now|soon)|new arrival|just (?:arrived|in|launched)|all[- ]new|brand[- ]new"
     r"|newest|latest|new for|(?:this|next|last) (?:week|month|season|year|spring|summer|fall|autumn|winter)"
     r"|today only"
@@ -39,7 +39,7 @@ _NOTICE = _words(
 _PLACEHOLDER = _words("lorem|ipsum|pellentesque|vestibulum|consectetur")
 _CAVEAT = _words(
     r"not (?:compatible|included|suitable|recommended|intended|for)|sold separately|^not|^note|please note"
-    r"|(?:won't|not|doesn't|don't) (?:fit|include|come|work)|warning|caution|(?:you'll|you will) need"
+    r"|(?:won't|not|doesn't|don't) (?:fit|include|come|work|adhere)|warning|caution|(?:you'll|you will) need"
     r"|requires?(?! no| little)"
 )
 _CALL = re.compile(

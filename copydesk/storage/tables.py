@@ -18,7 +18,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES, *UNREADABL
 MAX_ROWS = 2_000_000
 HEADER_WITHIN_ROWS = 50
 
-_DELIMITERS = ",;\t"
+_DELIMITERS = ",;\t|~"  # Google Merchant Center allows the last two
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*\s*', re.IGNORECASE)
 
 IsHeader = Callable[[Sequence[str]], bool]

@@ -84,6 +84,19 @@ def test_woocommerce_joins_variations_to_their_parent_wherever_they_stand(load):
     assert load.notes == ['Row 6, column "Parent": no product is "nobody", so this variation is left out.']
 
 
+@pytest.mark.parametrize(
+    "export",
+    [
+        "Handle,Title,Body (HTML)\na,<b>Cafe\u0301</b> Mug,\nTotal,,\n",
+        "SKU,Type,Name,Regular price\na,simple,Café Mug,4\nTotal,,,4\n",
+        "id,title,link\na,Caf&eacute;  Mug,/a\nTotal,,\n",
+    ],
+)
+def test_a_row_without_a_name_is_reported_and_is_no_product(load, export):
+    assert [product.name for product in load(export).values()] == ["Café Mug"]
+    assert "row 3" in load.notes[0].lower() and "Total is left out" in load.notes[0]
+
+
 def test_woocommerce_in_spanish(load):
     products = load(
         "ID,Tipo,SKU,Nombre,Publicado,Descripción corta,Peso (kg),"
@@ -134,6 +147,12 @@ def test_a_text_feed_s_repeated_and_grouped_values(load):
         "Shade ratio: 4:3",
         "Cord type: Flat",
     }
+
+
+@pytest.mark.parametrize("separator", "|~")
+def test_a_text_feed_s_other_separators(load, separator):
+    feed = "id|title|description|link\nL1|Lamp|Oak, oiled|/l\n".replace("|", separator)
+    assert usable(load(feed)["L1"]) == {"Oak, oiled"}
 
 
 def test_obvious_headers_need_no_mapping(load, tmp_path):

@@ -35,6 +35,7 @@ def table(*rows):
         ('[vc_row gap="2"]Solid oak top[/vc_row]{{ shop.name }}', {"Solid oak top"}),
         ("<p>Solid\n<b>oak</b>&nbsp;top, 2 m<sup>2</sup>.</p>", {"Solid oak top, 2 m²"}),
         ("<h2>Why Oak</h2><p><b>Good To Know</b></p>Specs<li>Oak</li><li>oak.</li><li>Thing</li>", {"Oak"}),
+        ("<li>Weighs <2 kg</li><!-- <li>Pine</li>", {"Weighs <2 kg"}),
         ("<h3>Made in Wales</h3>", {"Made in Wales"}),
         ("Holds approx. 1.5 l. Made in the U.S.A.", {"Holds approx. 1.5 l", "Made in the U.S.A."}),
         ("Thirsty? Order yours today! See our size chart. Plus, it holds 2 l.", {"It holds 2 l"}),
@@ -61,7 +62,7 @@ def table(*rows):
             {"This flask has a double steel wall"},
         ),
         (
-            "The Ridge walking jacket features taped seams, a wired storm hood, and two zipped chest pockets.",
+            "The Ridge walking coat features taped seams, a wired storm hood, and two zipped chest pockets.",
             {"Taped seams", "A wired storm hood", "Two zipped chest pockets"},
         ),
     ],
@@ -88,10 +89,13 @@ def test_a_sentence_is_not_cut_where_that_would_change_its_meaning(sentence):
         ("Only $19.99", "price"),
         ("Nur 19,99 €", "price"),
         ("20% off for members", "price"),
+        ("Currently only available in red", "stale"),
         ("Back in stock", "stale"),
         ("Ships within two days", "stale"),
         ("Available until March 3", "stale"),
         ("Batteries not included", "caveat"),
+        ("Aids sleep*", "caveat"),
+        ("*Measured with the fan off", "caveat"),
         ("Colours may vary", "boilerplate"),
         ("Lorem ipsum dolor sit amet", "boilerplate"),
         ("We just love it", "vague"),
@@ -107,6 +111,11 @@ def test_a_sentence_is_not_cut_where_that_would_change_its_meaning(sentence):
 def test_flags(text, flag):
     found = facts(f"{text}.", Colour=["Rust", "Oat"], Size=["S", "L"], Fit=["Small", "Large"])
     assert found[text] == ((flag,) if flag else ())
+
+
+def test_small_print_covers_its_whole_paragraph():
+    found = facts("<p><b>Warning:</b> Sharp edge. Keep it dry.</p><p><b>Blade:</b> Steel</p>")
+    assert found == {"Blade: Steel": (), "Warning: Sharp edge": ("caveat",), "Keep it dry": ("caveat",)}
 
 
 def test_a_notice_in_most_descriptions_is_boilerplate_but_a_range_may_share_a_fact():

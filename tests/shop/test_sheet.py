@@ -18,7 +18,7 @@ def read(tmp_path):
 
 
 def test_a_hand_made_sheet_gives_each_product_its_marked_facts_in_order(read):
-    assert read(HEADER + "A,Mug, Glazed ,x\nB,Jug,Tall,\nA,,Holds 300 ml,yes\nA,Mug,Glazed,y\n") == [
+    assert read(HEADER + "A,Mug, Glazed ,x\nB,Jug,Tall,\nA,,Holds 300 ml,yes\nA,Mug,Holds 300\xa0ml,y\n") == [
         SheetProduct("A", "Mug", "", ("Glazed", "Holds 300 ml")),
         SheetProduct("B", "Jug", "", ()),
     ]

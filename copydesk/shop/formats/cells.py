@@ -9,7 +9,7 @@ from copydesk.shop.skus import is_rounded
 from copydesk.shop.spreadsheets import unescape
 from copydesk.storage.tables import Row, Table
 
-_UNIT = re.compile(r"(.*?)\s*[(\[]([^\W\d]{1,6})[)\]]")
+_UNIT = re.compile(r"(.*?)\s*[(（\[]([^\W\d]{1,6})[)）\]]")
 _NUMBER = re.compile(r"\d*[.,]?\d+")
 _HIDDEN = re.compile(
     r"false|no?|0|-1|2|draft|archived|private|pending|hidden|inactive|disabled|unpublished|trash"
@@ -65,6 +65,10 @@ def checked_key(key: str, where: str) -> str:
 
 def place(table: Table, row: Row, column: int) -> str:
     return f'{table.path}, row {row.number}, column "{table.headers[column]}"'
+
+
+def nameless(where: str, key: str) -> str:
+    return f"{where} is empty, so {key} is left out. Name it if it is a product."
 
 
 def shared_name(names: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from copydesk.shop.formats.cells import checked_key, shared_name, value
+from copydesk.shop.formats.cells import checked_key, nameless, shared_name, value
 from copydesk.shop.listing import Cell, Kind, Listing, Shop
 from copydesk.storage.tables import Table, header_key
 
@@ -116,20 +116,21 @@ def _unquoted(text: str) -> str:
 def gather(file: str, items: Iterable[Item]) -> Shop:
     listings: dict[str, Listing] = {}
     names: dict[str, list[str]] = {}
+    places: dict[str, str] = {}
     for item in items:
         key = checked_key(item.first("itemgroupid", "id"), f'{file}, {item.place}, "id"')
         listing = listings.get(key) or listings.setdefault(key, Listing(key, url=item.first("link")))
+        places.setdefault(key, item.place)
         names.setdefault(key, []).append(item.first("itemgrouptitle", "title", "structuredtitle"))
         listing.variants.append(list(_cells(item)))
         for attribute, label in _CHOICES.items():
             listing.offer(label, item.first(attribute), f"{item.place}, {attribute}")
-    notes = []
     for key, listing in listings.items():
         listing.name = shared_name(names[key])
-        if not listing.name:
-            listing.name = key
-            notes.append(f'The product {key} has no "title", so its id is its name.')
-    return Shop("Google Merchant", list(listings.values()), notes)
+    notes = [
+        nameless(f'The "title" of {places[key]}', key) for key, each in listings.items() if not each.name
+    ]
+    return Shop("Google Merchant", [each for each in listings.values() if each.name], notes)
 
 
 def _cells(item: Item) -> Iterator[Cell]:

@@ -5,15 +5,15 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from copydesk.shop.formats.cells import checked_key, place, prose, says_hidden, source, value
+from copydesk.shop.formats.cells import checked_key, nameless, place, prose, says_hidden, source, value
 from copydesk.shop.listing import Cell, Kind, Listing, Shop
 from copydesk.storage.tables import Row, Table
 
 _METAFIELD = re.compile(
-    r"(.+?) \(product\.metafields\.(?:custom|shopify|descriptors|my_fields|facts|specs)\..+\)"
+    r"(.+?) \(product\.metafields\.(?:custom|shopify|descriptors|my_fields|facts|specs)\..+\)", re.IGNORECASE
 )
 _NOT_FOR_CUSTOMERS = re.compile(
-    r"\b(cost|margin|supplier|vendor|internal|seo|sku|id|related|image|video|badge|template|chart|bin)s?\b",
+    r"\b(cost|margin|supplier|vendor|internal|seo|sku|id|related|image|video|badge|template|chart|bin|hsn?|code|(sub)?category\d?)s?\b",
     re.IGNORECASE,
 )
 _REFERENCE = re.compile(r"gid://|https?://|shopify--|(true|false)$", re.IGNORECASE)
@@ -60,12 +60,12 @@ def read(table: Table, shop_url: str) -> Shop:
                 option_names.setdefault((key, column), option)
             if (option := option_names.get((key, column), "")) != "Title":  # Shopify's word for no options
                 listing.offer(option, value(row, column), source(table, row, column))
-    notes = []
-    for key, listing in listings.items():
-        if not listing.name:
-            listing.name = key
-            notes.append(f'Row {first_rows[key]}, column "Title" is empty, so the handle {key} is its name.')
-    return Shop("Shopify", list(listings.values()), notes)
+    notes = [
+        nameless(f'Row {first_rows[key]}, column "Title"', key)
+        for key, each in listings.items()
+        if not each.name
+    ]
+    return Shop("Shopify", [each for each in listings.values() if each.name], notes)
 
 
 def _metafields(table: Table, row: Row, metafields: list[tuple[int, str]]) -> Iterator[Cell]:
@@ -73,7 +73,7 @@ def _metafields(table: Table, row: Row, metafields: list[tuple[int, str]]) -> It
         text = _unpacked(value(row, column))
         if not text or _REFERENCE.match(text):
             continue
-        if _PROSE_LABEL.search(label):
+        if _PROSE_LABEL.search(label) and ".metafields.shopify." not in table.headers[column].lower():
             yield Cell(Kind.PROSE, text, source(table, row, column))
         else:
             yield Cell(Kind.ATTRIBUTE, text.replace("; ", ", "), source(table, row, column), label)

@@ -60,6 +60,11 @@ def read(table: Table, shop_url: str) -> Shop:
         post = value(row, number)
         by_id = post and f"id:{post}"
         key = value(row, sku) or by_id or value(row, name)
+        if not value(row, name):
+            notes.append(
+                cells.nameless(f'Row {row.number}, column "{table.headers[name]}"', key or "the row")
+            )
+            continue
         if key in listings:
             if by_reference.get(by_id) is listings[key] or not by_id:
                 notes.append(f"Row {row.number} repeats the product {key}, and is left out.")
@@ -68,7 +73,7 @@ def read(table: Table, shop_url: str) -> Shop:
             key = by_id
         key = cells.checked_key(key, cells.place(table, row, name if sku is None else sku))
         page = f"{shop_url}/?post_type=product&p={post}" if shop_url and post.isdecimal() else ""
-        listing = Listing(key, value(row, name) or key, page or value(row, external))
+        listing = Listing(key, value(row, name), page or value(row, external))
         listing.published = not cells.says_hidden(value(row, published))
         listing.cells = described + measured
         _add_attributes(listing, table, row, attributes, varies="variable" in value(row, kind).lower())
