@@ -16,6 +16,7 @@ lint: setup
 	$(BIN)/lint-imports
 
 test: lint
+	@scripts/browser.sh
 	$(BIN)/pytest -n 2
 
 bench: setup $(PEERS)/installed

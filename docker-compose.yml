@@ -60,6 +60,7 @@ x-model-actor: &model-actor
     COPYDESK_EVALUATION_MODEL: ${COPYDESK_EVALUATION_MODEL:-}
     COPYDESK_MODEL_TIMEOUT_SECONDS: ${COPYDESK_MODEL_TIMEOUT_SECONDS:-}
     COPYDESK_PROVIDERS: ${COPYDESK_PROVIDERS:-}
+    COPYDESK_GUARD: ${COPYDESK_GUARD:-}
     OLLAMA_HOST: http://ollama:11434
     OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
     OPENAI_API_KEY: ${OPENAI_API_KEY:-}
@@ -70,6 +71,13 @@ x-model-actor: &model-actor
     redis: {condition: service_healthy}
     ollama-pull: {condition: service_completed_successfully, required: false}
 
+x-acme: &acme
+  COPYDESK_NATS_URL: nats://nats:4222
+  COPYDESK_NATS_USER: acme-web
+  COPYDESK_NATS_PASSWORD: ${NATS_ACME_PASSWORD:?run deploy/init.sh}
+  COPYDESK_TENANT: acme
+  COPYDESK_PRINCIPAL: web
+
 services:
   supervisor:
     <<: *role
@@ -79,6 +87,7 @@ services:
       COPYDESK_REDIS_URL: redis://redis:6379
       COPYDESK_REDIS_USER: service
       COPYDESK_REDIS_PASSWORD: ${REDIS_SERVICE_PASSWORD:?run deploy/init.sh}
+      COPYDESK_GUARD: ${COPYDESK_GUARD:-}
       COPYDESK_MAX_TASKS: ${COPYDESK_MAX_TASKS:-}
       COPYDESK_CAP_MODEL_CALLS: ${COPYDESK_CAP_MODEL_CALLS:-}
     volumes: ["tasks:/data"]
@@ -112,17 +121,24 @@ services:
     <<: *disk-actor
     command: [serve, lock]
 
+  # The review desk of the tenant acme. `docker compose logs desk` shows its address.
+  desk:
+    <<: *role
+    command: [desk, /data, --host, 0.0.0.0, --port, "8765"]
+    environment:
+      <<: *acme
+      COPYDESK_HTTP_PORT: "8765"
+    ports: ["127.0.0.1:8765:8765"]
+    volumes: ["tasks:/data"]
+    depends_on:
+      nats: {condition: service_healthy}
+
   # The command line as the tenant acme: docker compose run --rm client submit ...
   client:
     <<: *copydesk
     profiles: [client]
     command: [--help]
-    environment:
-      COPYDESK_NATS_URL: nats://nats:4222
-      COPYDESK_NATS_USER: acme-web
-      COPYDESK_NATS_PASSWORD: ${NATS_ACME_PASSWORD:?run deploy/init.sh}
-      COPYDESK_TENANT: acme
-      COPYDESK_PRINCIPAL: web
+    environment: *acme
     volumes: ["./examples:/home/copydesk/examples:ro"]
 
   nats:

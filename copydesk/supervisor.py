@@ -201,7 +201,7 @@ class _TaskLoop:
             self._journal.tell(narration.written(self._progress, slot))
 
     def _screen(self, number: int | None) -> None:
-        screened = screen(self._progress, number, self._lexicon)
+        screened = screen(self._progress, number, self._progress.slots[number].candidate, self._lexicon)
         if screened.issues or not has_slow_checks(self._progress):
             self._record_screening(screened)
         else:

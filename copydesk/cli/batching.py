@@ -1,7 +1,6 @@
 """`copydesk batch`."""
 
 import asyncio
-import signal
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from typer import Argument, Exit, Option
 from copydesk.cli import options as flag
 from copydesk.cli.console import console, print_json, text
 from copydesk.cli.outcome import CANCELLED, FAULT, NEEDS_HUMAN, PARTIAL
+from copydesk.cli.signals import until_interrupted
 from copydesk.domain.wire import Json
 from copydesk.errors import InputError
 from copydesk.runtime.collector import relax_garbage_collection
@@ -123,13 +123,6 @@ def _print_summary(summary: Json, directory: Path) -> None:
     out.print(text(f"Next: copydesk export {directory}"))
 
 
-async def _until_interrupted(work: asyncio.Task[None]) -> bool:
-    for signal_number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(signal_number, work.cancel)
-    await asyncio.wait([work])
-    return work.cancelled() or bool(work.result())
-
-
 def _run(
     order: Order,
     lines: list[Line],
@@ -152,7 +145,7 @@ def _run(
         batch = Batch(order, ledger)
         pending = batch.pending(lines)
 
-        async def work() -> None:
+        async def work() -> bool:
             place = "on the running service" if remote else "in this process"
             console(stderr=True).print(f"Running {len(pending):,} of {len(lines):,} products {place}.")
             tasks = directory / "tasks"
@@ -161,12 +154,10 @@ def _run(
             ):
                 with _progress(len(pending)) as show:
                     await batch.run(pending, run, concurrency, show)
-
-        async def interrupted() -> bool:
-            return await _until_interrupted(asyncio.create_task(work()))
+            return True
 
         relax_garbage_collection()
-        cancelled = bool(pending) and asyncio.run(interrupted())
+        cancelled = bool(pending) and not until_interrupted(work())
         summary = _summary(ledger, batch, outdated_copy(ledger, lines))
         print_json(summary) if as_json else _print_summary(summary, directory)
         ledger.mark_outdated([copy["taskId"] for copy in summary["outdated"]])

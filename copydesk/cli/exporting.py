@@ -37,12 +37,14 @@ def _destination(output: Path | None, chosen: Format | None) -> tuple[Path, Form
     return output, chosen or by_suffix
 
 
-def _tallied(rows: Iterable[Row], statuses: Counter[str], unverified: list[Json]) -> Iterator[Row]:
+def _selected(rows: Iterable[Row], summary: Json, *, approved_only: bool) -> Iterator[Row]:
     for row in rows:
-        statuses[row.status] += 1
+        summary["statuses"][row.status] += 1
         if row.status == UNVERIFIED:
-            unverified.append({"sku": row.item.sku, "reason": row.reason})
-        yield row
+            summary[UNVERIFIED].append({"sku": row.item.sku, "reason": row.reason})
+        if row.is_approved or not approved_only:
+            summary["rows"] += 1
+            yield row
 
 
 def _print_summary(summary: Json) -> None:
@@ -68,6 +70,7 @@ def export(
     chosen: Annotated[
         Format | None, Option("--format", help="By default, that of the output's name.")
     ] = None,
+    approved_only: Annotated[bool, Option("--approved-only", help="Only copy that a reviewer took.")] = False,
     campaign: Annotated[str, Option(help="For google-ads.")] = "Copydesk",
     final_url: Annotated[str | None, Option(help="For google-ads; {sku} stands for the SKU.")] = None,
     tenant: flag.Tenant = None,
@@ -80,8 +83,8 @@ def export(
     if next(shelf.items(), None) is None:
         raise InputError(f"There is no task in {directory}.")
     output, chosen = _destination(output, chosen)
-    summary: Json = {"output": str(output), "statuses": Counter(), UNVERIFIED: []}
-    rows = _tallied(rows_of(shelf), summary["statuses"], summary[UNVERIFIED])
+    summary: Json = {"output": str(output), "rows": 0, "statuses": Counter(), UNVERIFIED: []}
+    rows = _selected(rows_of(shelf), summary, approved_only=approved_only)
     if chosen == "google-ads":
         ads = SearchAds(named_profile("google-search", settings.profiles_dir), campaign, final_url)
         with replacing(output) as path, path.open("w", encoding="utf-8", newline="") as file:
@@ -92,6 +95,5 @@ def export(
             lines.writelines(compact(row.to_json()) + b"\n" for row in rows)
     else:
         write_table(output, COLUMNS, (list(row.to_json().values()) for row in rows))
-    summary.setdefault("rows", summary["statuses"].total())
     print_json(summary) if as_json else _print_summary(summary)
     raise Exit(FAULT if summary[UNVERIFIED] else 0)

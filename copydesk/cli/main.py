@@ -12,6 +12,7 @@ from copydesk.cli import (
     doctoring,
     exporting,
     importing,
+    reviewing,
     running,
     serving,
     verifying,
@@ -54,6 +55,8 @@ def main() -> None:
     app.command("import")(importing.import_products)
     app.command()(batching.batch)
     app.command()(exporting.export)
+    app.command()(reviewing.desk)
+    app.command()(reviewing.decide)
     configure_logs(as_json=False)
     try:
         app(prog_name="copydesk")

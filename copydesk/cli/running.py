@@ -1,7 +1,5 @@
 """`copydesk run` and `copydesk demo`."""
 
-import asyncio
-import signal
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -12,6 +10,7 @@ from copydesk import create_demo, create_task
 from copydesk.cli import options as flag
 from copydesk.cli.board import Board
 from copydesk.cli.outcome import finish
+from copydesk.cli.signals import until_interrupted
 from copydesk.domain.demo import Language
 from copydesk.domain.task import Stage
 from copydesk.errors import InputError
@@ -22,22 +21,13 @@ from copydesk.storage.folder import TaskFolder
 from copydesk.storage.profile_file import find_profile
 
 
-async def _run_with_board(directory: Path, settings: Settings, stop_after: Stage | None) -> Result:
-    if this := asyncio.current_task():
-        for signal_number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(signal_number, this.cancel)
-    try:
+def _run(directory: Path, settings: Settings, stop_after: Stage | None, *, as_json: bool) -> NoReturn:
+    async def work() -> Result:
         async with open_runner(settings, show_progress=True) as runner:
             with Board() as board:
                 return await runner.run(directory, stop_after=stop_after, on_event=board)
-    except asyncio.CancelledError:
-        return Result(status="cancelled")
 
-
-def _run(directory: Path, settings: Settings, stop_after: Stage | None, *, as_json: bool) -> NoReturn:
-    finish(
-        asyncio.run(_run_with_board(directory, settings, stop_after)), as_json=as_json, directory=directory
-    )
+    finish(until_interrupted(work()) or Result(status="cancelled"), as_json=as_json, directory=directory)
 
 
 def run(

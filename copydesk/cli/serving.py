@@ -1,27 +1,16 @@
 """`copydesk serve`."""
 
-import asyncio
-import signal
-from contextlib import suppress
 from typing import Annotated
 
 from typer import Argument
 
 from copydesk.cli import options as flag
+from copydesk.cli.signals import until_interrupted
 from copydesk.runtime import service
 from copydesk.runtime.collector import relax_garbage_collection
 from copydesk.runtime.logs import configure_logs
-from copydesk.runtime.settings import Settings, load_settings
+from copydesk.runtime.settings import load_settings
 from copydesk.runtime.wiring import ROLES
-
-
-async def _serve(settings: Settings, roles: list[str]) -> None:
-    serving = asyncio.create_task(service.serve(settings, roles))
-    for signal_number in (signal.SIGINT, signal.SIGTERM):
-        # The first signal drains; a second cuts the drain short.
-        asyncio.get_running_loop().add_signal_handler(signal_number, serving.cancel)
-    with suppress(asyncio.CancelledError):
-        await serving
 
 
 def serve(
@@ -46,4 +35,4 @@ def serve(
     )
     configure_logs(as_json=True)
     relax_garbage_collection()
-    asyncio.run(_serve(settings, roles or list(ROLES)))
+    until_interrupted(service.serve(settings, roles or ROLES))

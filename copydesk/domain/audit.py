@@ -13,6 +13,7 @@ from copydesk.domain.plan import Ask, Conclude, next_steps
 from copydesk.domain.progress import Progress
 from copydesk.domain.recipe import AnyRecipe
 from copydesk.domain.report import Report
+from copydesk.domain.reviewing import objection
 from copydesk.domain.selection import build_report
 from copydesk.domain.task import Task
 from copydesk.domain.wire import digest
@@ -75,6 +76,8 @@ def _recheck(progress: Progress, record: records.Record, previous: records.Recor
             candidate = progress.recipe.candidate_type.model_validate(progress.slots[record.slot].candidate)
             if progress.recipe.check(candidate):
                 raise Tampered(MEMORY, "hard-check", "a candidate saved as passing fails the hard checks")
+        case records.Decided() if objection(progress, record.decision):
+            raise Tampered(MEMORY, "decision", "it holds a decision that the rules do not allow")
         case records.Concluded():
             _recheck_report(progress, record.report)
 

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from copydesk.domain import records
 from copydesk.domain.assessment import Assessment, Score, weighted_score
 from copydesk.domain.calls import Completion
+from copydesk.domain.decision import Decision
 from copydesk.domain.guard.finding import Finding
 from copydesk.domain.recipe import AnyRecipe
 from copydesk.domain.report import Rank, Report, SlotError
@@ -74,12 +75,17 @@ class Progress:
     replies: dict[int, Completion] = field(default_factory=dict)
     slots: dict[int | None, Slot] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
-    """Every candidate and grade file that the journal implies, by its path in the task directory."""
+    """Every candidate, grade and decision file that the journal implies, by its path."""
     filed: int = 0
     """How many of `files` are known to have been written."""
     report: Report | None = None
     published: dict[str, str] | None = None
     events: list[Json] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
+    decision_id: str | None = None
+    """The hash of the latest decision."""
+    length: int = 0
+    """How many records it is made of."""
 
     @property
     def originals(self) -> list[Slot]:
@@ -116,6 +122,7 @@ class Progress:
         }
 
     def apply(self, record: records.Record) -> None:
+        self.length += 1
         match record:
             case records.Announced():
                 self.events.append(record.event)
@@ -141,6 +148,9 @@ class Progress:
                 self.report = record.report
             case records.Published():
                 self.published = record.digests
+            case records.Decided():
+                self.decisions.append(record.decision)
+                self.decision_id = self._file("decisions", record.decision.to_json())
 
     def _file(self, folder: str, value: Json) -> str:
         content = compact(value)

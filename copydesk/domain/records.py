@@ -10,6 +10,7 @@ from pydantic import Field, TypeAdapter
 
 from copydesk.domain.assessment import Assessment
 from copydesk.domain.calls import Completion, Purpose
+from copydesk.domain.decision import Decision
 from copydesk.domain.fusion import Choice
 from copydesk.domain.guard.finding import Finding
 from copydesk.domain.report import Report
@@ -74,7 +75,7 @@ class Assessed(Wire):
 
 
 class Filed(Wire):
-    """Every candidate and grade above is on disk, so from here on a missing one was removed."""
+    """Every file that the records above imply is on disk, so from here on a missing one was removed."""
 
     kind: Literal["filed"] = "filed"
 
@@ -89,6 +90,11 @@ class Published(Wire):
 
     kind: Literal["published"] = "published"
     digests: dict[str, str]
+
+
+class Decided(Wire):
+    kind: Literal["decided"] = "decided"
+    decision: Decision
 
 
 class Announced(Wire):
@@ -109,6 +115,7 @@ Record = (
     | Filed
     | Concluded
     | Published
+    | Decided
     | Announced
 )
 RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="kind")])

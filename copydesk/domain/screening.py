@@ -1,26 +1,21 @@
 """Screening: a recipe's hard checks, and the claim guard's findings in the same words."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from copydesk.domain.guard.finding import Finding, Passage
 from copydesk.domain.guard.lexicon import Lexicon
 from copydesk.domain.guard.rules import rule_findings
 from copydesk.domain.progress import Progress
 from copydesk.domain.records import Screened
-from copydesk.domain.wire import clip
+from copydesk.domain.wire import Json, clip
 
 _MOST_FINDINGS = 10
 
 
-def typed_candidate(progress: Progress, slot: int | None) -> Any:
-    return progress.recipe.candidate_type.model_validate(progress.slots[slot].candidate)
-
-
-def guarded_passages(progress: Progress, slot: int | None) -> dict[str, Passage]:
+def guarded_passages(progress: Progress, candidate: Json | None) -> dict[str, Passage]:
     if progress.task.request.guard == "off":
         return {}
-    return progress.recipe._passages(typed_candidate(progress, slot))
+    return progress.recipe._passages(progress.recipe.candidate_type.model_validate(candidate))
 
 
 def with_findings(screened: Screened, by_field: Iterable[tuple[str, Iterable[Finding]]]) -> Screened:
@@ -35,8 +30,9 @@ def with_findings(screened: Screened, by_field: Iterable[tuple[str, Iterable[Fin
     )
 
 
-def screen(progress: Progress, slot: int | None, lexicon: Lexicon) -> Screened:
+def screen(progress: Progress, slot: int | None, candidate: Json | None, lexicon: Lexicon) -> Screened:
     """All of screening that needs no I/O."""
-    screened = Screened(slot=slot, issues=tuple(progress.recipe.check(typed_candidate(progress, slot))))
-    passages = guarded_passages(progress, slot).items()
-    return with_findings(screened, [(field, rule_findings(passage, lexicon)) for field, passage in passages])
+    issues = progress.recipe.check(progress.recipe.candidate_type.model_validate(candidate))
+    passages = guarded_passages(progress, candidate).items()
+    found = [(field, rule_findings(passage, lexicon)) for field, passage in passages]
+    return with_findings(Screened(slot=slot, issues=tuple(issues)), found)

@@ -9,7 +9,7 @@ from pydantic import Field, StrictBool, StrictInt, field_validator
 from copydesk.domain.guard.finding import GuardLevel
 from copydesk.domain.names import MAX_CANDIDATES, Goal, Name, Text
 from copydesk.domain.profile import DEFAULT_PROFILE, Profile
-from copydesk.domain.wire import Wire, digest
+from copydesk.domain.wire import Json, Wire, digest
 
 MAX_FACTS = 200
 PRODUCT_COPY = "product-copy"
@@ -39,6 +39,10 @@ class Catalog(Wire):
             if uses > 1:
                 raise ValueError(f"The fact id {fact_id!r} is used {uses} times")
         return facts
+
+    def quoted_by(self, copy: Json | None) -> list[str]:
+        cited = set((copy or {}).get("factIds", ()))
+        return [fact.text for fact in self.facts if fact.id in cited]
 
 
 class Options(Wire):

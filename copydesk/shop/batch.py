@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from copydesk.domain.task import Catalog
 from copydesk.domain.wire import Json
 from copydesk.errors import Fault, InputError
 from copydesk.shop.batch_order import Line, Order
@@ -100,11 +101,8 @@ class Batch:
         if result.report:
             if result.report.usage.model_calls:
                 self._faults_in_a_row = 0
-            cited = (result.copy or {}).get("factIds", ())
-            facts = self.order.fields(line.product)["catalog"]["facts"]
-            self.ledger.settle(
-                attempt, result.report, result.copy, [f["text"] for f in facts if f["id"] in cited]
-            )
+            quoted = Catalog.model_validate(self.order.fields(line.product)["catalog"]).quoted_by(result.copy)
+            self.ledger.settle(attempt, result.report, result.copy, quoted)
         return result.status
 
 

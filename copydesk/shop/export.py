@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from copydesk.domain.assessment import Score
+from copydesk.domain.decision import REVIEWED, Decision
 from copydesk.domain.progress import Progress
+from copydesk.domain.reviewing import standing_copy
 from copydesk.domain.wire import Json
 from copydesk.errors import CopydeskError
 from copydesk.shop.shelf import Item, Shelf
 from copydesk.storage.verify import verify
 
-COLUMNS = ("sku", "product", "headline", "body", "cta", "score", "status", "reason")
+COLUMNS = ("sku", "product", "headline", "body", "cta", "score", "status", "reason", "review", "reviewer")
 UNVERIFIED = "unverified"
 
 
@@ -24,9 +26,19 @@ class Row:
     score: Score | None = None
     progress: Progress | None = None
 
+    @property
+    def decision(self) -> Decision | None:
+        return self.progress.decisions[-1] if self.progress and self.progress.decisions else None
+
+    @property
+    def is_approved(self) -> bool:
+        return self.decision is not None and self.copy is not None
+
     def to_json(self) -> Json:
         fields = {"sku": self.item.sku, "product": self.product, "score": self.score}
         fields |= {"status": self.status, "reason": self.reason}
+        if decision := self.decision:
+            fields |= {"review": REVIEWED[decision.action], "reviewer": decision.reviewer}
         return {column: fields.get(column, (self.copy or {}).get(column)) for column in COLUMNS}
 
 
@@ -50,8 +62,7 @@ def _row(shelf: Shelf, item: Item) -> Row:
     row = replace(row, product=progress.task.catalog.product)
     if (report := progress.report) is None or progress.published is None:
         return replace(row, status="unfinished", reason="") if has_ended else row
-    copy = progress.slot_of(report.final_id).candidate if report.final_id else None
-    return Row(item, row.product, report.status, report.stop_reason, copy, report.final_score, progress)
+    return Row(item, row.product, report.status, report.stop_reason, *standing_copy(progress), progress)
 
 
 def rows_of(shelf: Shelf) -> Iterator[Row]:

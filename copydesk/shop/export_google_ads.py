@@ -26,9 +26,15 @@ def _qualified(row: Row) -> list[Json]:
     """The chosen copy, then the other qualified candidates, best first."""
     if row.copy is None or row.progress is None:
         return []
+    # Whoever picked or edited other copy turned the winner down.
+    passed_over = row.progress.report.final_id if row.progress.report and row.decision else None
     return [
         row.copy,
-        *(row.progress.slot_of(rank.candidate_id).candidate or {} for rank in row.progress.ranking()),
+        *(
+            row.progress.slot_of(rank.candidate_id).candidate or {}
+            for rank in row.progress.ranking()
+            if rank.candidate_id != passed_over
+        ),
     ]
 
 
@@ -60,7 +66,12 @@ class SearchAds:
             descriptions = self._texts(ads, "body", self.profile.body_limit)[: _DESCRIPTIONS[-1]]
             if len(headlines) not in _HEADLINES or len(descriptions) not in _DESCRIPTIONS:
                 counts = f"{len(headlines)} of 3 headlines and {len(descriptions)} of 2 descriptions fit."
-                self.left_out.append({"sku": sku, "reason": counts if ads else f"{row.status}: {row.reason}"})
+                self.left_out.append(
+                    {
+                        "sku": sku,
+                        "reason": counts if ads else row.to_json()["review"] or f"{row.status}: {row.reason}",
+                    }
+                )
                 continue
             # Two products in one ad group would share its keywords.
             group = f"{row.product} ({sku})" if row.product.casefold() in groups else row.product

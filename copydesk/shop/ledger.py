@@ -121,13 +121,6 @@ class Ledger:
         row = self._database.execute(_LATEST.format(_ATTEMPT, "?"), (brief,)).fetchone()
         return Attempt(*row) if row else None
 
-    def origin(self, task_id: str) -> tuple[str, str] | None:
-        """The SKU and the brief of a task."""
-        row: tuple[str, str] | None = self._database.execute(
-            "SELECT sku, brief FROM attempts WHERE id = ?", (task_id,)
-        ).fetchone()
-        return row
-
     def committed(self) -> int:
         """Calls spent by finished tasks, plus the whole budget of each unfinished one."""
         # Summed again only after another connection has written, so that a batch stays linear.
@@ -154,6 +147,19 @@ class Ledger:
             )
         self._committed += granted
         return attempt
+
+    def reserve_again(self, task_id: str) -> Attempt:
+        """For a retry, which counts against the cap like any other task."""
+        query = "SELECT sku, brief, budget, deadline_seconds FROM attempts WHERE id = ?"
+        [[sku, brief, budget, seconds]] = self._database.execute(query, (task_id,))
+        if attempt := self.reserve(sku, brief, budget=budget, least=budget, deadline_seconds=seconds):
+            return attempt
+        raise InputError("The batch's cap on calls leaves too few for a retry. Raise --max-total-calls.")
+
+    def requote(self, task_id: str, copy: Json, quoted: Sequence[str]) -> None:
+        """A reviewer chose other copy, so that is what can go out of date."""
+        statement = "UPDATE attempts SET headline = ?, quoted = ? WHERE id = ?"
+        self._database.execute(statement, (copy.get("headline"), json.dumps(quoted), task_id))
 
     def settle(self, attempt: Attempt, report: Report, copy: Json | None, quoted: Sequence[str]) -> None:
         lost_calls = any(call.model is None for call in report.usage.calls)

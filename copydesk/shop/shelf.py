@@ -1,5 +1,6 @@
 """The tasks in a directory, whether that is one task, a batch or a service's data directory."""
 
+import glob
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,8 @@ from copydesk.storage.folder import REQUEST, TaskFolder
 class Item:
     """`status` and `reason` are what a batch knows of it. The task's own files have the last word."""
 
+    key: str
+    """Unique on its shelf: the SKU, or in a service's directory `tenant/id`."""
     sku: str
     directory: Path | None
     product: str = ""
@@ -56,14 +59,25 @@ class Shelf:
             raise InputError(f"This batch is not the tenant {tenant}'s.")
         return cls(path, "batch", owner, tasks, remote)
 
+    def service_settings(self, settings: Settings) -> Settings:
+        """With the data directory in which a private NATS for these tasks would post its address."""
+        is_on_service = self.kind == "batch" and self.remote
+        return settings.model_copy(update={"data_dir": self.tasks.parent if is_on_service else self.path})
+
     def items(self) -> Iterator[Item]:
         if self.kind == "task":
-            yield Item(self.path.name, self.path)
+            retries = self.tasks.glob(f"{glob.escape(self.path.name)}-retry-*/{REQUEST}")
+            for path in (self.path, *sorted(request.parent for request in retries)):
+                yield Item(path.name, path.name, path)
         elif self.kind == "service":
-            for request in sorted(self.path.glob(f"{self.tenant or '*'}/*/{REQUEST}")):
-                yield Item(request.parent.name, request.parent)
+            # As strings, which is several times quicker than pathlib over 10,000 tasks.
+            for request in sorted(glob.glob(f"{self.tenant or '*'}/*/{REQUEST}", root_dir=self.path)):  # noqa: PTH207
+                tenant, task_id, _ = request.split("/")
+                yield Item(f"{tenant}/{task_id}", task_id, self.path / tenant / task_id)
         else:
             with open_ledger(self.path) as ledger:
                 for each in ledger.listings():
                     directory = self.tasks / each.task_id if each.task_id else None
-                    yield Item(each.sku, directory, each.product, each.url, each.status, each.reason)
+                    yield Item(
+                        each.sku, each.sku, directory, each.product, each.url, each.status, each.reason
+                    )

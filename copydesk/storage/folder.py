@@ -123,7 +123,11 @@ class TaskFolder:
         self._approved = inputs
 
     def artifacts(self) -> dict[str, bytes]:
-        return read_folder(self.path, "candidates") | read_folder(self.path, "grades")
+        return {
+            path: content
+            for folder in ("candidates", "grades", "decisions")
+            for path, content in read_folder(self.path, folder).items()
+        }
 
     def outputs(self) -> dict[str, bytes]:
         return read_folder(self.path, "output")

@@ -3,7 +3,7 @@
 from copydesk.domain.progress import Progress
 from copydesk.domain.recipe import Recipe
 from copydesk.domain.records import Screened
-from copydesk.domain.screening import guarded_passages, typed_candidate, with_findings
+from copydesk.domain.screening import guarded_passages, with_findings
 from copydesk.errors import Fault
 from copydesk.messages.bus import Bus
 from copydesk.messages.commands import CheckClaims, ClaimsChecked
@@ -14,14 +14,14 @@ def has_slow_checks(progress: Progress) -> bool:
 
 
 async def run_slow_checks(bus: Bus, progress: Progress, screened: Screened) -> Screened:
-    request = progress.task.request
-    if request.guard == "model" and (passages := guarded_passages(progress, screened.slot)):
+    request, candidate = progress.task.request, progress.slots[screened.slot].candidate
+    if request.guard == "model" and (passages := guarded_passages(progress, candidate)):
         checked = await bus.ask("grader", CheckClaims(passages=tuple(passages.values())), ClaimsChecked)
         screened = with_findings(screened, zip(passages, checked.findings, strict=True))
     if screened.issues:
         return screened
     try:
-        issues = await progress.recipe.try_out(typed_candidate(progress, screened.slot))
+        issues = await progress.recipe.try_out(progress.recipe.candidate_type.model_validate(candidate))
     except Fault:
         raise
     except Exception as error:

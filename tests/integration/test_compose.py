@@ -9,8 +9,10 @@ import shutil
 import signal
 import subprocess
 
+import httpx
 import pytest
 
+from copydesk.runtime.private_servers import free_port
 from copydesk.runtime.wiring import ROLES
 from tests.support.deployment import ROOT, Deployment
 from tests.support.tasks import GOAL
@@ -42,7 +44,7 @@ def compose_config(deployment):
 
 def test_compose_reads_the_file_as_these_tests_do(deployment, compose_config):
     services = json.loads(compose_config().stdout)["services"]
-    assert services.keys() == {*ROLES, "nats", "redis", "ollama", "ollama-pull"}
+    assert services.keys() == {*ROLES, "desk", "nats", "redis", "ollama", "ollama-pull"}
     for name in (*ROLES, "nats"):
         for key in ("command", "environment"):
             assert services[name][key] == deployment.services[name][key]
@@ -54,7 +56,7 @@ def test_a_hosted_model_leaves_ollama_out_and_its_key_with_the_model_actors(depl
     hosted = "COPYDESK_MODEL=anthropic:some\nANTHROPIC_API_KEY=the-key\n"
     (deployment.folder / ".env").write_text("".join(passwords) + hosted)
     services = json.loads(compose_config().stdout)["services"]
-    assert services.keys() == {*ROLES, "nats", "redis"}
+    assert services.keys() == {*ROLES, "desk", "nats", "redis"}
     assert {name for name, service in services.items() if "the-key" in json.dumps(service)} == MODEL_ROLES
 
 
@@ -118,6 +120,15 @@ async def test_every_service_runs_with_its_own_command_and_environment(deploymen
         assert (await processes.run("cancel", "kettle", **tenant)).code == 0
         assert (await processes.run("verify", deployment.folder / "tasks/acme/kettle")).code == 0
 
+        env = deployment.environment("desk", bus.url) | {"COPYDESK_HTTP_PORT": (port := free_port())}
+        local = {"/data": deployment.folder / "tasks", "0.0.0.0": "127.0.0.1", "8765": port}
+        desk = await processes.start(*(local.get(word, word) for word in services["desk"]["command"]), **env)
+        async with httpx.AsyncClient(trust_env=False) as browser:
+            assert "Fenwick kettle" in (await browser.get(await desk.first_line())).text
+        _, _, *check = services["desk"]["healthcheck"]["test"]
+        assert (await (await processes.python(*check, **env)).finish()).code == 0
+
+        running.append(desk)
         for process in running:
             process.signal(signal.SIGTERM)
         for process in running:

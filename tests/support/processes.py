@@ -35,6 +35,11 @@ class Process:
         assert text in self.log, self.log
         return self
 
+    async def first_line(self):
+        await until(lambda: "\n" in self._out.read_text() or self.process.returncode is not None)
+        assert self.process.returncode is None, self.log
+        return self._out.read_text().splitlines()[0]
+
     def signal(self, number):
         self.process.send_signal(number)
 

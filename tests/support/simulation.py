@@ -42,7 +42,7 @@ class Simulation:
             self.running[step] = number, prompt_for(self.progress, step)
             self._add(records.Reserved(call=number, purpose=step.purpose, slot=step.slot))
         elif isinstance(step, Screen):
-            self._add(screen(self.progress, step.slot, LEXICON))
+            self._add(screen(self.progress, step.slot, self.progress.slots[step.slot].candidate, LEXICON))
         elif isinstance(step, Conclude):
             self._add(records.Concluded(report=build_report(self.progress, step.halt, START)))
 

@@ -1,0 +1,91 @@
+"""`copydesk desk` and `copydesk decide`."""
+
+import asyncio
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from copydesk.cli import options as flag
+from copydesk.cli.console import console, print_json, text
+from copydesk.cli.signals import until_interrupted
+from copydesk.domain.decision import REVIEWED, Action
+from copydesk.errors import InputError
+from copydesk.review.reviewer import Choice, open_reviewer
+from copydesk.runtime.settings import load_settings
+from copydesk.shop.ledger import LEDGER
+from copydesk.shop.shelf import Shelf
+
+Directory = Annotated[Path, Argument(metavar="DIR", help="A task, a batch or a service's data directory.")]
+ReviewerName = Annotated[
+    str | None, Option(help="Who decides. The task's policy must name them.", show_default="principal")
+]
+
+
+def desk(
+    directory: Directory,
+    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 0,
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    reviewer: ReviewerName = None,
+    tenant: flag.Tenant = None,
+    data_dir: flag.DataDir = None,
+) -> None:
+    """Review tasks in the browser."""
+    from copydesk.desk.server import serve_desk  # Only this command needs the web framework.
+
+    settings = load_settings(principal=reviewer, tenant=tenant, data_dir=data_dir)
+    shelf = Shelf.open(directory, settings)
+    until_interrupted(
+        serve_desk(shelf, shelf.service_settings(settings), host, port, lambda url: print(url, flush=True))
+    )
+
+
+def _find(shelf: Shelf, directory: Path, name: str | None) -> Path:
+    if name is None and shelf.kind != "task":
+        raise InputError(f"{directory} holds many tasks. Name one with --sku.")
+    if name is None:
+        return shelf.path
+    matches = [item for item in shelf.items() if name in (item.key, item.sku)]
+    if len(matches) != 1 or matches[0].directory is None:
+        cause = "several tasks; add --tenant" if len(matches) > 1 else "no task"
+        raise InputError(f"In {directory}, {name} names {cause}.")
+    return matches[0].directory
+
+
+def decide(
+    directory: Directory,
+    action: Annotated[Action, Argument(metavar="ACTION", help="approve, pick, edit, reject or retry.")],
+    sku: Annotated[str | None, Option("--sku", "--id", help="Which task, if DIR holds many.")] = None,
+    candidate: Annotated[str | None, Option(help="To pick or edit: a slot's number, or fused.")] = None,
+    headline: Annotated[str | None, Option(help="For edit.")] = None,
+    body: Annotated[str | None, Option(help="For edit.")] = None,
+    note: Annotated[str, Option(help="Kept with the decision.")] = "",
+    reviewer: ReviewerName = None,
+    tenant: flag.Tenant = None,
+    data_dir: flag.DataDir = None,
+    as_json: flag.AsJson = False,
+) -> None:
+    """Record a decision about a finished task, as the desk does."""
+    if action != "edit" and (headline is not None or body is not None):
+        raise InputError("--headline and --body go with edit.")
+    if action not in ("pick", "edit") and candidate is not None:
+        raise InputError("--candidate goes with pick or edit.")
+    settings = load_settings(principal=reviewer, tenant=tenant, data_dir=data_dir)
+    shelf = Shelf.open(directory, settings)
+    task = _find(shelf, directory, sku)
+    if shelf.kind == "task" and (task.parent.parent / LEDGER).exists():
+        shelf = Shelf.open(task.parent.parent, settings)  # Its batch must hear of a retry, for the cap.
+
+    async def act() -> None:
+        async with open_reviewer(shelf, shelf.service_settings(settings)) as acting:
+            decision, retry = await acting.decide(task, Choice(action, candidate, headline, body, note))
+        said = console(stderr=as_json)
+        said.print(text(f"{task.name}: {REVIEWED[action]} by {decision.reviewer}."))
+        if as_json:
+            print_json(decision.to_json())
+        if retry:
+            said.print(text(f"The new task is {retry.directory}."))
+            result = await retry.finish()
+            said.print(f"It ended as {result.status}." if result else "The service has it.")
+
+    asyncio.run(act())

@@ -1,0 +1,1 @@
+"""Private. The review desk: server-rendered pages over a directory of tasks."""

@@ -1,0 +1,103 @@
+"""A task's candidates, as its page shows them."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+
+from copydesk.domain.fusion import source_key
+from copydesk.domain.phrases import ERRORS, field_label, labelled_fields
+from copydesk.domain.product_copy.recipe import ProductCopy
+from copydesk.domain.progress import Progress, Slot
+from copydesk.domain.wire import Json
+
+Marked = list[tuple[str, str]]
+"""Runs of text, each `fact`, `claim` or unmarked."""
+
+
+@dataclass(frozen=True)
+class Card:
+    slot: Slot
+    name: str
+    title: str
+    standing: str
+    tone: str
+    reasons: list[str]
+    lineage: list[tuple[str, str]]
+    preview: dict[str, Marked] | None
+    fields: list[tuple[str, str]]
+
+
+def marked(text: str, facts: list[str], claims: list[str]) -> Marked:
+    kinds = [""] * len(text)
+    for kind, spans in (("fact", facts), ("claim", claims)):
+        for span in filter(None, spans):
+            for match in re.finditer(re.escape(span), text):
+                kinds[match.start() : match.end()] = [kind] * len(span)
+    runs = groupby(zip(kinds, text, strict=True), key=lambda pair: pair[0])
+    return [(kind, "".join(character for _, character in run)) for kind, run in runs]
+
+
+def preview(progress: Progress, candidate: Json | None, slot: Slot | None = None) -> dict[str, Marked] | None:
+    if candidate is None or not isinstance(recipe := progress.recipe, ProductCopy):
+        return None
+    quotes = [
+        each for fact in progress.task.catalog.quoted_by(candidate) for each in recipe.profile.spellings(fact)
+    ]
+    findings = slot.findings if slot else ()
+    return {
+        field: marked(candidate[field], quotes, [each.span for each in findings if each.field == field])
+        for field in ("headline", "body", "cta")
+    }
+
+
+def _title(slot: Slot) -> str:
+    return f"Candidate {slot.number}" if slot.number else "Fused"
+
+
+def _verdict(progress: Progress, slot: Slot) -> tuple[str, str, list[str]]:
+    report = progress.report
+    if slot.error:
+        reasons = slot.issues or (slot.assessment.issues if slot.assessment else ()) or [slot.detail or ""]
+        return ERRORS[slot.error], "bad", list(reasons)
+    if slot.score is None:
+        return "not graded", "", []
+    if report is None or report.final_id is None:
+        return "qualified", "", []
+    if slot.candidate_id == report.final_id:
+        return "winner", "good", []
+    if report.applied == "fuse":
+        return "qualified", "", ["The fused candidate qualified, so it was taken."]
+    tied = slot.score == report.final_score
+    reason = (
+        "It tied with the winner; ties go by hash." if tied else f"The winner scored {report.final_score}."
+    )
+    return "qualified", "", [reason]
+
+
+def _card(progress: Progress, slot: Slot) -> Card:
+    standing, tone, reasons = _verdict(progress, slot)
+    choice = slot.draft.choice
+    lineage = [
+        (field_label(field), _title(progress.slot_of(choice[source_key(field)])))
+        for field in progress.recipe.fusable
+        if choice
+    ]
+    angle = f" · {progress.recipe.angles[slot.number - 1]}" if slot.number else ""
+    return Card(
+        slot=slot,
+        name=str(slot.number or "fused"),
+        title=_title(slot) + angle,
+        standing=standing,
+        tone=tone,
+        reasons=reasons,
+        lineage=lineage,
+        preview=preview(progress, slot.candidate, slot),
+        fields=labelled_fields(slot.candidate or {}),
+    )
+
+
+def cards_of(progress: Progress) -> list[Card]:
+    """The winner comes first, since most reviews need no more."""
+    return sorted(
+        (_card(progress, slot) for slot in progress.slots.values()), key=lambda card: card.tone != "good"
+    )

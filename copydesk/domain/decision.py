@@ -1,0 +1,36 @@
+"""A person's decision about a finished task. It stands beside the report, and never changes it."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from copydesk.domain.names import Name
+from copydesk.domain.wire import Json, Wire, compact, digest
+
+Action = Literal["approve", "pick", "edit", "reject", "retry"]
+REVIEWED: dict[Action, str] = {
+    "approve": "approved",
+    "pick": "picked",
+    "edit": "edited",
+    "reject": "rejected",
+    "retry": "retried",
+}
+
+
+class Decision(Wire):
+    """`reportDigest` binds it to one report, and `previous` to the decision that it replaces."""
+
+    action: Action
+    reviewer: Name
+    decided_at: datetime
+    report_digest: str
+    previous: str | None
+    candidate_id: str | None = None
+    chosen: Json | None = Field(default=None, alias="copy")
+    retry_id: Name | None = None
+    note: Annotated[str, Field(max_length=2000)] = ""
+
+    @property
+    def id(self) -> str:
+        return digest(compact(self.to_json()))

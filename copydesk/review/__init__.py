@@ -1,0 +1,1 @@
+"""Private. What a person decides about a finished task."""

@@ -1,0 +1,72 @@
+"""Starts a finished task again as a new one, beside the old."""
+
+import itertools
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+from copydesk._api import run_task
+from copydesk._client import Client
+from copydesk.domain.task import Options, Task
+from copydesk.messages.submissions import TaskOptions
+from copydesk.review.case import Case
+from copydesk.runtime.result import Result
+from copydesk.runtime.settings import Settings
+from copydesk.shop.ledger import Attempt, open_ledger
+from copydesk.shop.shelf import Shelf
+from copydesk.storage.folder import TaskFolder
+
+
+@dataclass(frozen=True)
+class Retry:
+    shelf: Shelf
+    task: Task
+    directory: Path
+    settings: Settings
+
+    @classmethod
+    async def start(cls, shelf: Shelf, case: Case, settings: Settings) -> "Retry":
+        """Once this returns, the new task is on disk or in the service's queue."""
+        old, beside = case.progress.task.request, case.folder.path
+        if shelf.kind == "batch":
+            with open_ledger(shelf.path) as ledger:
+                task_id = name = ledger.reserve_again(old.id).id
+        else:
+            stem = re.sub(r"-retry-\d+$", "", beside.name)
+            stem = stem[:52] if shelf.remote else stem
+            number = next(n for n in itertools.count(1) if not beside.with_name(f"{stem}-retry-{n}").exists())
+            name = f"{stem}-retry-{number}"
+            task_id = name if shelf.remote else f"{re.sub(r'-retry-[0-9]+$', '', old.id)[:52]}-retry-{number}"
+        task = Task.of(old.model_copy(update={"id": task_id}), case.progress.task.catalog)
+        retry = cls(shelf, task, beside.with_name(name), settings)
+        if shelf.remote:
+            await retry._submit()
+        else:
+            TaskFolder(retry.directory).create(task)
+        return retry
+
+    def _client(self) -> Client:
+        request = self.task.request
+        return Client(tenant=request.tenant, principal=request.principal, settings=self.settings)
+
+    async def _submit(self) -> None:
+        request = self.task.request
+        options = request.model_dump(include=set(Options.model_fields), by_alias=False)
+        options |= {"profile": request.profile.name} if request.profile else {}
+        async with self._client() as client:
+            await client.submit(
+                request.id, catalog=self.task.catalog, goal=request.goal, **cast(TaskOptions, options)
+            )
+
+    async def finish(self) -> Result | None:
+        """Runs it here, unless a service has it."""
+        if self.shelf.remote:
+            return None
+        result = await run_task(self.directory, settings=self.settings)
+        if self.shelf.kind == "batch" and result.report:
+            request = self.task.request
+            with open_ledger(self.shelf.path) as ledger:
+                attempt = Attempt(request.id, request.max_model_calls, request.deadline_seconds)
+                ledger.settle(attempt, result.report, result.copy, self.task.catalog.quoted_by(result.copy))
+        return result
