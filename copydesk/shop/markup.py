@@ -24,6 +24,7 @@ _TEMPLATE_CODE = re.compile(
 # The parser takes quadratic time over comments and tags that never close, so it is given none.
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _STRAY_BRACKET = re.compile(r"<(?![^<>]*>)")
+_MISQUOTED_TAG = re.compile(r"""<([A-Za-z]\w*+)(?!(?:"[^"<]*"|'[^'<]*'|[^<>"'])*+>)[^<>]*>""")
 _ESCAPED_TAG = re.compile(r"&lt;/?(p|br|li|ul|div|b|strong|span)\b")
 _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
@@ -69,6 +70,7 @@ def lines_of(description: str) -> list[Line]:
     if _ESCAPED_TAG.search(text) and "</" not in text:
         text = html.unescape(text)
     text = _STRAY_BRACKET.sub("&lt;", _TEMPLATE_CODE.sub(" ", _COMMENT.sub("", text)))
+    text = _MISQUOTED_TAG.sub(r"<\1>", text)
     reader = _Reader()
     # Word's <![if ...]> sections make the parser raise; as plain declarations they are skipped.
     reader.feed(text.replace("<![", "<!x["))

@@ -36,6 +36,7 @@ def table(*rows):
         ("<p>Solid\n<b>oak</b>&nbsp;top, 2 m<sup>2</sup>.</p>", {"Solid oak top, 2 m²"}),
         ("<h2>Why Oak</h2><p><b>Good To Know</b></p>Specs<li>Oak</li><li>oak.</li><li>Thing</li>", {"Oak"}),
         ("<li>Weighs <2 kg</li><!-- <li>Pine</li>", {"Weighs <2 kg"}),
+        ('<li title="12" wide">Oak</li><li title=">">Oiled</li>', {"Oak", "Oiled"}),
         ("<h3>Made in Wales</h3>", {"Made in Wales"}),
         ("Holds approx. 1.5 l. Made in the U.S.A.", {"Holds approx. 1.5 l", "Made in the U.S.A."}),
         ("Thirsty? Order yours today! See our size chart. Plus, it holds 2 l.", {"It holds 2 l"}),
