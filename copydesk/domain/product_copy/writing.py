@@ -49,7 +49,7 @@ def facts_to_quote(catalog: Catalog, slot: int, profile: Profile) -> list[Fact]:
 
 
 def _fresh_opening(earlier: Sequence[Earlier[Ad]]) -> str | None:
-    """A first word for the headline, but only for a writer that has begun to repeat itself in English."""
+    """An opening to suggest, but only to a writer that has begun to repeat its English headlines."""
     headlines = [each.candidate.headline for each in earlier]
     if len(set(headlines)) == len(headlines) or not all(headline.isascii() for headline in headlines):
         return None
@@ -60,11 +60,12 @@ def schema(catalog: Catalog, slot: int, earlier: Sequence[Earlier[Ad]], profile:
     facts = facts_to_quote(catalog, slot, profile)
     # Decoders write in this order. A small model keeps to the quotes only if it has just written them out,
     # which is all that the outline is for: it is no part of the candidate.
+    word = _fresh_opening(earlier)
     return closed_object(
         {
             "outline": one_of([_outline(catalog, facts)]),
             "body": {"type": "string"},
-            **({"headlineStartsWith": one_of([word])} if (word := _fresh_opening(earlier)) else {}),
+            **({"newHeadline": one_of([f"{word} {catalog.product}"])} if word else {}),
             "headline": {"type": "string"},
             "cta": one_of([catalog.cta]),
             "factIds": {"type": "array", "items": one_of([fact.id for fact in facts])},
