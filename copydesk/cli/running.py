@@ -14,6 +14,7 @@ from copydesk.cli.signals import until_interrupted
 from copydesk.domain.demo import Language
 from copydesk.domain.task import Stage
 from copydesk.errors import InputError
+from copydesk.models import verifier
 from copydesk.runtime.result import Result
 from copydesk.runtime.runner import open_runner
 from copydesk.runtime.settings import Settings, load_settings
@@ -105,6 +106,10 @@ def demo(
         model=model, evaluation_model=evaluation_model, nats_url=nats_url, redis_url=redis_url
     )
     directory = directory or Path("copydesk-demo", f"{datetime.now().astimezone():%Y%m%d-%H%M%S}-{language}")
+    # The local judge lets inventions through, so it gets the verifier's help unless someone says otherwise.
+    is_new = not TaskFolder(directory).has_task()
+    if is_new and not (guard or settings._chosen_guard or settings.model) and verifier.is_installed():
+        guard = "model"
     create_demo(
         directory,
         language=language,

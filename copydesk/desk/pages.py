@@ -14,7 +14,7 @@ from copydesk._log import log
 from copydesk.desk.cards import cards_of, preview
 from copydesk.desk.index import FILTERS, Index, Summary
 from copydesk.domain.decision import REVIEWED, Action
-from copydesk.domain.phrases import labelled_fields, outcome_sentence
+from copydesk.domain.phrases import labelled_fields, outcome_sentence, stop_in_words
 from copydesk.domain.reviewing import standing_copy
 from copydesk.errors import CopydeskError, InputError
 from copydesk.review.retrying import Retry
@@ -91,6 +91,7 @@ class Pages:
             rows=selected[view.show][(page - 1) * PAGE_SIZE : page * PAGE_SIZE],
             page=page,
             last_page=last_page,
+            in_words=stop_in_words,
         )
 
     def _summary(self, request: web.Request) -> Summary:

@@ -101,7 +101,8 @@ def _spending(progress: Progress, report: Report) -> list[str]:
 def _report_page(progress: Progress, report: Report, winner: Slot | None) -> list[str]:
     catalog, request = progress.task.catalog, progress.task.request
     lines = [f"# Report: {_text(catalog.product)}", ""]
-    lines += [f"**{report.status}** ({_text(report.stop_reason)}). {outcome_sentence(report)}", ""]
+    reason = "" if report.stop_reason == report.status else f" ({_text(report.stop_reason)})"
+    lines += [f"**{report.status}**{reason}. {outcome_sentence(report)}", ""]
     if report.fusion_error:
         lines += [f"**Fusion** ({report.fusion_error}): {_text(report.fusion_detail)}", ""]
     lines.append(f"**Goal:** {_text(request.goal)}")

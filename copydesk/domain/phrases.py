@@ -23,6 +23,10 @@ ERRORS = {
 _LABELS = {"cta": "Call to action", "factIds": "Facts quoted"}
 
 
+def stop_in_words(reason: str) -> str:
+    return _STOPS.get(reason, reason)
+
+
 def outcome_sentence(report: Report) -> str:
     if report.stop_reason != "completed":
         return _STOPS.get(report.stop_reason, f"The task stopped: {report.stop_reason}.")

@@ -19,7 +19,7 @@ from copydesk.runtime.settings import Settings
 from copydesk.runtime.wiring import Wiring
 from copydesk.storage.folder import TaskFolder
 from copydesk.storage.leases import refuse_if_leased
-from copydesk.storage.memory import OpenMemory, SqliteMemory
+from copydesk.storage.memory import OpenMemory, SqliteMemory, read_journal
 from copydesk.supervision.job import Job
 from copydesk.supervision.patience import Patience
 from copydesk.supervisor import Supervisor
@@ -40,13 +40,13 @@ class Runner:
         on_event: Callable[[Event], None] | None = None,
         patient: bool = False,
     ) -> Result:
-        """If `patient`, a passing fault is retried as a service would retry it."""
+        """If `patient`, a passing fault is retried as a service would, and the caller prepares the models."""
         folder = TaskFolder(directory)
         folder.require_task()
         task = folder.load()
         folder.authorize(task)
         refuse_if_leased(folder.path)
-        if _may_call_models(folder, task):
+        if not patient and _may_call_models(folder, task):
             await self.wiring.prepare_models(task.request.guard)
         settings = self.wiring.settings
         patience = Patience(settings.retry_seconds, settings.actor_wait_seconds) if patient else None
@@ -73,7 +73,8 @@ class Runner:
 
 def _may_call_models(folder: TaskFolder, task: Task) -> bool:
     """Spares a download and a load that would go unused. A model that is asked anyway prepares itself."""
-    return not (folder.path / "output/report.json").exists() and recipe_for(task).obstacle() is None
+    has_report = any(record.startswith('{"kind":"concluded"') for record in read_journal(folder.path))
+    return not has_report and recipe_for(task).obstacle() is None
 
 
 @asynccontextmanager

@@ -98,3 +98,15 @@ async def test_a_submission_picks_a_profile_and_a_recipe_by_name_only(model, pla
         await plain.submit(profile="brand")
         assert (await plain.next())["report"]["status"] == "completed"
     assert read(data / "acme/one/request.json")["profile"]["bodyLimit"] == 150
+
+
+@pytest.mark.real_model
+@pytest.mark.timeout(900)
+async def test_the_verifier_stops_what_the_rules_miss_and_its_verdict_is_saved(model, new_task):
+    model.inject["candidate"] = inventing("Built in Portugal.")
+    task = new_task(guard="model", count=2)
+    await run_task(task, stop_after="report")
+
+    report = (await run_task(task, settings=load_settings(guard_model="no/such-model"))).report
+    assert [entry.error for entry in report.entries] == ["hard-check-failed", None]
+    assert "Portugal" in report.entries[0].findings[0].span and verify(task).problems == ()

@@ -18,8 +18,7 @@ class Ad(Wire):
 
 
 def cited_facts(ad: Ad, catalog: Catalog) -> list[str]:
-    cited = set(ad.fact_ids)
-    return [fact.text for fact in catalog.facts if fact.id in cited]
+    return catalog.quoted_by({"factIds": ad.fact_ids})
 
 
 def field_issues(name: str, text: str, limit: int, profile: Profile) -> list[str]:

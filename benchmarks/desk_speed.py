@@ -1,0 +1,45 @@
+"""How the desk's pages slow from 100 tasks to 10,000: `python -m benchmarks.desk_speed`."""
+
+import asyncio
+import os
+import shutil
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import httpx
+
+from tests.support.processes import Processes
+
+STORED = Path(__file__).parents[1] / "tests/stored/format-1/paused"
+
+
+async def measure(processes, folder, original, tasks):
+    for number in range(tasks):
+        shutil.copytree(original, folder / f"acme/task-{number}", copy_function=os.link)
+    started = time.monotonic()
+    desk = await processes.start("desk", folder)
+    address = await desk.first_line()
+    figures = {"start": time.monotonic() - started}
+    async with httpx.AsyncClient(base_url=address.partition("?")[0], trust_env=False) as browser:
+        await browser.get(address)
+        for path in ("/tasks?show=unreviewed", "/tasks?q=task-9", "/task?id=acme/task-50"):
+            responses = [(await browser.get(path)).raise_for_status() for _ in range(21)]
+            figures[path] = median(response.elapsed.total_seconds() for response in responses)
+    await desk.kill()
+    return figures
+
+
+async def main(scratch):
+    async with Processes(scratch) as processes:
+        original = shutil.copytree(STORED, scratch / "original")
+        assert (await processes.run("run", original)).code == 0
+        few, many = [await measure(processes, scratch / str(size), original, size) for size in (100, 10_000)]
+    for name in few:
+        print(f"{name}: {few[name]:.3f} s, then {many[name]:.3f} s ({many[name] / few[name]:.1f} ×)")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        asyncio.run(main(Path(scratch)))
