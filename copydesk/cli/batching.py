@@ -1,20 +1,16 @@
 """`copydesk batch`."""
 
 import asyncio
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from typer import Argument, Exit, Option
 
 from copydesk.cli import options as flag
+from copydesk.cli.batch_output import exit_status, print_forecast, print_summary, progress_bar, summarize
 from copydesk.cli.console import console, print_json, text
-from copydesk.cli.outcome import CANCELLED, FAULT, NEEDS_HUMAN, PARTIAL
+from copydesk.cli.outcome import CANCELLED
 from copydesk.cli.signals import until_interrupted
-from copydesk.domain.wire import Json
 from copydesk.errors import InputError
 from copydesk.runtime.collector import relax_garbage_collection
 from copydesk.runtime.service_address import claim_address, service_answers
@@ -27,28 +23,6 @@ from copydesk.shop.pacing import Pace
 from copydesk.shop.sheet import read_sheet
 from copydesk.storage.files import make_folder
 from copydesk.storage.profile_file import find_profile
-
-_MOST_LISTED = 20
-_EXIT_STATUS = {"failed": FAULT, "unfinished": FAULT, "capped": PARTIAL, "partial": PARTIAL}
-
-
-def _counted(outcomes: Counter[str]) -> str:
-    return ", ".join(f"{count:,} {status}" for status, count in outcomes.most_common())
-
-
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[[Counter[str]], None]]:
-    errors = console(stderr=True)
-    columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("{task.description}"))
-    with Progress(*columns, console=errors, disable=not errors.is_terminal, redirect_stdout=False) as bar:
-        row = bar.add_task("", total=total)
-
-        def show(outcomes: Counter[str]) -> None:
-            bar.update(row, completed=(done := outcomes.total()), description=_counted(outcomes))
-            if bar.disable and (done % max(1, total // 100) == 0 or done == total):
-                errors.print(f"{done}/{total}: {_counted(outcomes)}")
-
-        yield show
 
 
 def _is_remote(ledger: Ledger, settings: Settings, asked: bool | None) -> bool:
@@ -66,61 +40,6 @@ def _is_remote(ledger: Ledger, settings: Settings, asked: bool | None) -> bool:
     if remote:
         ledger.put("dataDir", str(settings.data_dir.resolve()))
     return bool(remote)
-
-
-def _print_outdated(outdated: list[Json]) -> None:
-    if outdated:
-        console().print(
-            text("This earlier copy quotes a fact that has changed or gone. Withdraw it:", "bold")
-        )
-    for copy in outdated:
-        facts = ", ".join(f"“{fact}”" for fact in copy["facts"])
-        console().print(text(f"  {copy['sku']}: “{copy['headline']}” quotes {facts}"))
-
-
-def _print_forecast(found: Json) -> None:
-    cost = found["worstCaseCost"]
-    console().print(
-        f"{found['toRun']:,} of {found['products']:,} products would run, "
-        f"making at most {found['worstCaseCalls']:,} model calls."
-    )
-    console().print(
-        "Set prices to see a cost." if cost is None else f"At your prices, that is about {cost:,.2f}."
-    )
-    _print_outdated(found["outdated"])
-
-
-def _summary(ledger: Ledger, batch: Batch, outdated: list[Json]) -> Json:
-    statuses: Counter[str] = Counter()
-    problems = []
-    for listing in ledger.listings():
-        statuses[listing.status] += 1
-        if listing.status not in ("completed", "unfinished", "capped"):
-            problems.append({"sku": listing.sku, "status": listing.status, "reason": listing.reason})
-    return {
-        "products": statuses.total(),
-        "ran": batch.outcomes.total() - batch.outcomes["capped"],
-        "statuses": statuses,
-        "modelCalls": ledger.committed(),
-        "problems": problems,
-        "outdated": outdated,
-    }
-
-
-def _print_summary(summary: Json, directory: Path) -> None:
-    out = console()
-    out.print(
-        f"{summary['products']:,} products: {_counted(summary['statuses'])}. This run did {summary['ran']:,}."
-    )
-    out.print(f"Model calls spent or set aside, over all runs: {summary['modelCalls']:,}.")
-    for problem in summary["problems"][:_MOST_LISTED]:
-        out.print(text("  {sku}: {status} ({reason})".format(**problem)))
-    if (more := len(summary["problems"]) - _MOST_LISTED) > 0:
-        out.print(f"  and {more:,} more, which the export lists.")
-    if summary["statuses"]["capped"]:
-        out.print("The cap on calls was reached. Raise --max-total-calls and run it again to go on.")
-    _print_outdated(summary["outdated"])
-    out.print(text(f"Next: copydesk export {directory}"))
 
 
 def _run(
@@ -152,21 +71,20 @@ def _run(
             async with (
                 running_service(order, pace) if remote else own_roles(order, tasks, pace, post_address) as run
             ):
-                with _progress(len(pending)) as show:
+                with progress_bar(len(pending)) as show:
                     await batch.run(pending, run, concurrency, show)
             return True
 
         relax_garbage_collection()
         cancelled = bool(pending) and not until_interrupted(work())
-        summary = _summary(ledger, batch, outdated_copy(ledger, lines))
-        print_json(summary) if as_json else _print_summary(summary, directory)
+        summary = summarize(ledger, batch, outdated_copy(ledger, lines))
+        print_json(summary) if as_json else print_summary(summary, directory)
         ledger.mark_outdated([copy["taskId"] for copy in summary["outdated"]])
     if batch.gave_up:
         console(stderr=True).print(
             text(f"Stopped after {MOST_FAULTS_IN_A_ROW} faults in a row: {batch.gave_up}")
         )
-    worst = [status for name, status in _EXIT_STATUS.items() if summary["statuses"][name]]
-    return CANCELLED if cancelled else worst[0] if worst else NEEDS_HUMAN if summary["problems"] else 0
+    return CANCELLED if cancelled else exit_status(summary)
 
 
 def batch(
@@ -243,7 +161,7 @@ def batch(
         with open_ledger(directory) as ledger:
             cap = ledger.get("cap") if max_total_calls is None else max_total_calls
             found = forecast(order, lines, ledger, cap) | {"outdated": outdated_copy(ledger, lines)}
-        return print_json(found) if as_json else _print_forecast(found)
+        return print_json(found) if as_json else print_forecast(found)
     pace = Pace(requests_per_minute) if requests_per_minute else None
     raise Exit(
         _run(

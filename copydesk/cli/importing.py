@@ -13,7 +13,7 @@ from copydesk.errors import InputError
 from copydesk.shop.formats.mapped import parse_map
 from copydesk.shop.formats.recognise import read_shop
 from copydesk.shop.proposals import Product, propose
-from copydesk.shop.review import Written, write_sheet
+from copydesk.shop.sheet_merge import Written, write_sheet
 from copydesk.shop.spreadsheets import is_xlsx
 
 _DEFAULT_SHEET = Path("facts.xlsx")

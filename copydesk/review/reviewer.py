@@ -76,9 +76,9 @@ class Reviewer:
             retry = await Retry.start(self.shelf, case, self.settings)
             decision = decision.model_copy(update={"retry_id": retry.task.request.id})
         await case.record(decision)
-        if self.shelf.kind == "batch" and decision.chosen:
+        if self.shelf.kind == "batch":
             with open_ledger(self.shelf.path) as ledger:
-                ledger.requote(
+                ledger.note_decision(
                     directory.name, decision.chosen, progress.task.catalog.quoted_by(decision.chosen)
                 )
         return decision, retry

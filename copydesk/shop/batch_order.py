@@ -70,7 +70,8 @@ class Order:
     def is_done(self, attempt: Attempt | None) -> bool:
         if attempt is None or attempt.status is None:
             return False
-        return not (attempt.status == "partial" and (attempt.unlucky or attempt.budget < self.budget))
+        could_do_better = attempt.status == "partial" and (attempt.unlucky or attempt.budget < self.budget)
+        return attempt.decided or not could_do_better
 
 
 def _without_nulls(fields: Json) -> Json:

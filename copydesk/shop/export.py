@@ -44,8 +44,7 @@ class Row:
 
 def _row(shelf: Shelf, item: Item) -> Row:
     row = Row(item, item.product, item.status, item.reason)
-    has_ended = item.status in ("completed", "needs-human", "partial")
-    if item.directory is None or not (has_ended or item.directory.exists()):
+    if item.directory is None or not (item.has_ended or item.directory.exists()):
         return row
     try:
         found = verify(item.directory)
@@ -53,7 +52,9 @@ def _row(shelf: Shelf, item: Item) -> Row:
         hint = " If the service keeps it elsewhere, give --data-dir." if shelf.remote else ""
         missing = f"Its task is not in {shelf.tasks}.{hint}"
         reason = str(error) if item.directory.exists() else missing
-        return replace(row, status=UNVERIFIED, reason=reason) if has_ended or shelf.kind != "batch" else row
+        return (
+            replace(row, status=UNVERIFIED, reason=reason) if item.has_ended or shelf.kind != "batch" else row
+        )
     progress = found.progress
     if found.problems or progress is None:
         return replace(row, status=UNVERIFIED, reason=str(found.problems[0]))
@@ -61,7 +62,7 @@ def _row(shelf: Shelf, item: Item) -> Row:
         return replace(row, status=UNVERIFIED, reason="Its directory holds another product's task.")
     row = replace(row, product=progress.task.catalog.product)
     if (report := progress.report) is None or progress.published is None:
-        return replace(row, status="unfinished", reason="") if has_ended else row
+        return replace(row, status="unfinished", reason="") if item.has_ended else row
     return Row(item, row.product, report.status, report.stop_reason, *standing_copy(progress), progress)
 
 

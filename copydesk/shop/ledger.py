@@ -30,13 +30,14 @@ CREATE TABLE products (
 CREATE TABLE attempts (
     id TEXT PRIMARY KEY, brief TEXT NOT NULL, sku TEXT NOT NULL, budget INTEGER NOT NULL,
     deadline_seconds INTEGER NOT NULL, calls INTEGER, status TEXT, reason TEXT,
-    unlucky INTEGER NOT NULL DEFAULT 0, headline TEXT, quoted TEXT, outdated INTEGER NOT NULL DEFAULT 0
+    unlucky INTEGER NOT NULL DEFAULT 0, decided INTEGER NOT NULL DEFAULT 0,
+    headline TEXT, quoted TEXT, outdated INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX attempts_by_brief ON attempts (brief);
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-_ATTEMPT = "id, budget, deadline_seconds, status, reason, unlucky"
+_ATTEMPT = "id, budget, deadline_seconds, status, reason, unlucky, decided"
 _LATEST = "SELECT {} FROM attempts WHERE brief = {} ORDER BY rowid DESC LIMIT 1"
 
 
@@ -50,6 +51,7 @@ class Attempt:
     status: str | None = None
     reason: str | None = None
     unlucky: bool = False
+    decided: bool = False
 
 
 @dataclass(frozen=True)
@@ -156,17 +158,18 @@ class Ledger:
             return attempt
         raise InputError("The batch's cap on calls leaves too few for a retry. Raise --max-total-calls.")
 
-    def requote(self, task_id: str, copy: Json, quoted: Sequence[str]) -> None:
-        """A reviewer chose other copy, so that is what can go out of date."""
-        statement = "UPDATE attempts SET headline = ?, quoted = ? WHERE id = ?"
-        self._database.execute(statement, (copy.get("headline"), json.dumps(quoted), task_id))
+    def note_decision(self, task_id: str, copy: Json | None, quoted: Sequence[str]) -> None:
+        """A later run leaves the task alone, and it is the reviewer's copy that can go out of date."""
+        statement = "UPDATE attempts SET decided = 1, headline = ?, quoted = ? WHERE id = ?"
+        self._database.execute(statement, ((copy or {}).get("headline"), json.dumps(quoted), task_id))
 
     def settle(self, attempt: Attempt, report: Report, copy: Json | None, quoted: Sequence[str]) -> None:
         lost_calls = any(call.model is None for call in report.usage.calls)
         unlucky = report.status == "partial" and (report.stop_reason == "deadline" or lost_calls)
         calls, headline = report.usage.model_calls, (copy or {}).get("headline")
         changed = self._database.execute(
-            "UPDATE attempts SET calls = ?, status = ?, reason = ?, unlucky = ?, headline = ?, quoted = ? "
+            "UPDATE attempts SET calls = ?, status = ?, reason = ?, unlucky = ?, "
+            "headline = iif(decided, headline, ?), quoted = iif(decided, quoted, ?) "
             "WHERE id = ? AND calls IS NULL",
             (calls, report.status, report.stop_reason, unlucky, headline, json.dumps(quoted), attempt.id),
         )

@@ -4,8 +4,9 @@ import glob
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
+from copydesk.domain.report import Status
 from copydesk.errors import InputError
 from copydesk.runtime.settings import Settings
 from copydesk.shop.ledger import LEDGER, open_ledger
@@ -24,6 +25,10 @@ class Item:
     url: str = ""
     status: str = "unfinished"
     reason: str = ""
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status in get_args(Status)
 
 
 @dataclass(frozen=True)

@@ -42,8 +42,12 @@ class TaskFolder:
     def has_task(self) -> bool:
         return read_file(self.path, REQUEST) is not None
 
+    def is_started(self) -> bool:
+        """True also for a task that has lost a file, or was never finished being created."""
+        return any(os.path.lexists(self.path / name) for name in (REQUEST, MEMORY))
+
     def require_task(self) -> None:
-        if not any(os.path.lexists(self.path / name) for name in (REQUEST, MEMORY)):
+        if not self.is_started():
             raise InputError(f"There is no task in {self.path}. Create one by giving a catalog and a goal.")
 
     def create(self, task: Task, *, unchosen: Set[str] = frozenset()) -> Task:

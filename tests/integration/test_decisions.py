@@ -1,5 +1,7 @@
 """Decisions from the command line, and what verify, export and a batch make of them."""
 
+from pathlib import Path
+
 import pytest
 
 from copydesk import InputError, run_task
@@ -104,3 +106,20 @@ async def test_a_retry_of_a_services_task_goes_to_the_service(service, client, p
     )
     assert ran.json["retryId"] == "one-retry-1", ran.err
     assert [event async for event in client.watch("one-retry-1")][-1].report.applied == "fuse"
+
+
+async def test_a_larger_budget_redoes_a_partial_task_unless_someone_has_decided_it(model, processes):
+    sheet(kept=FACTS, redone=FACTS)
+    assert (await processes.run(*BATCH, "--max-model-calls", 2)).json["statuses"] == {"partial": 2}
+    await processes.run("decide", "shop", "pick", "--sku", "kept", "--candidate", 2)
+    assert (await processes.run(*BATCH)).json["ran"] == 1
+    await processes.run("export", "shop")
+    assert [(row["status"], row["review"]) for row in table("copy.csv")] == [
+        ("partial", "picked"),
+        ("completed", ""),
+    ]
+
+    assert (await processes.run("verify", "shop", "--json")).json == {"ok": True, "tasks": 2, "problems": []}
+    edit(next(Path("shop").glob("tasks/kept-*/decisions/*")), note="Forged.")
+    ran = await processes.run("verify", "shop")
+    assert ran.code == 1 and "tasks/kept-" in ran.err
