@@ -41,7 +41,7 @@ def test_only_the_actors_channels_are_internal():
 
 @pytest.mark.parametrize(
     ("fields", "valid"),
-    [({}, True), ({"minScore": 20}, True), ({"count": 5}, False), ({"tenant": "other"}, False)],
+    [({}, True), ({"minScore": 20}, True), ({"count": 17}, False), ({"tenant": "other"}, False)],
 )
 def test_the_submission_schema_has_the_wire_spelling_and_limits(fields, valid):
     assert validator("Submission").is_valid({"id": "one", "goal": GOAL, "catalog": CATALOG} | fields) is valid

@@ -95,7 +95,12 @@ def test_the_schema_fixes_the_cta_and_the_ids_but_no_length(recipe):
         "headline": {"type": "string"},
         "body": {"type": "string"},
         "cta": {"type": "string", "enum": [recipe.catalog.cta]},
-        "factIds": {"type": "array", "items": {"type": "string", "enum": ["offline", "markdown"]}},
+        "factIds": {
+            "type": "array",
+            "items": {"type": "string", "enum": ["offline", "markdown"]},
+            "minItems": 2,
+            "maxItems": 2,
+        },
     }
 
 

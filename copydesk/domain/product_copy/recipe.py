@@ -37,7 +37,7 @@ class ProductCopy(Recipe[Ad]):
         return hard_check(candidate, self.catalog, self.profile)
 
     def candidate_schema(self, slot: int, earlier: Sequence[Earlier[Ad]]) -> Json:
-        return writing.schema(self.catalog, slot, earlier, self.profile)
+        return writing.schema(self.catalog, slot, self.profile)
 
     def generation_prompt(self, slot: int, earlier: Sequence[Earlier[Ad]]) -> list[Message]:
         return writing.prompt(self.goal, self.catalog, slot, earlier, self.profile)

@@ -18,7 +18,6 @@ from copydesk.domain.recipe import Earlier
 from copydesk.domain.task import Catalog, Fact
 from copydesk.domain.wire import Json
 
-_OPENINGS = ("Meet", "Try", "Discover", "Choose", "Say hello to", "Get to know", "Explore", "Start with")
 _JOINING_WORDS = 16
 """Characters that a body needs besides the product's name and the quotes, to read as prose."""
 
@@ -48,27 +47,22 @@ def facts_to_quote(catalog: Catalog, slot: int, profile: Profile) -> list[Fact]:
     return chosen
 
 
-def _fresh_opening(earlier: Sequence[Earlier[Ad]]) -> str | None:
-    """An opening to suggest, but only to a writer that has begun to repeat its English headlines."""
-    headlines = [each.candidate.headline for each in earlier]
-    if len(set(headlines)) == len(headlines) or not all(headline.isascii() for headline in headlines):
-        return None
-    return next((word for word in _OPENINGS if not any(h.startswith(word) for h in headlines)), None)
-
-
-def schema(catalog: Catalog, slot: int, earlier: Sequence[Earlier[Ad]], profile: Profile) -> Json:
+def schema(catalog: Catalog, slot: int, profile: Profile) -> Json:
     facts = facts_to_quote(catalog, slot, profile)
     # Decoders write in this order. A small model keeps to the quotes only if it has just written them out,
     # which is all that the outline is for: it is no part of the candidate.
-    word = _fresh_opening(earlier)
     return closed_object(
         {
             "outline": one_of([_outline(catalog, facts)]),
             "body": {"type": "string"},
-            **({"newHeadline": one_of([f"{word} {catalog.product}"])} if word else {}),
             "headline": {"type": "string"},
             "cta": one_of([catalog.cta]),
-            "factIds": {"type": "array", "items": one_of([fact.id for fact in facts])},
+            "factIds": {
+                "type": "array",
+                "items": one_of([fact.id for fact in facts]),
+                "minItems": len(facts),
+                "maxItems": len(facts),
+            },
         }
     )
 
