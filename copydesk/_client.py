@@ -3,10 +3,11 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import AbstractContextManager, AsyncExitStack, contextmanager
+from contextlib import AbstractContextManager, AsyncExitStack, contextmanager, suppress
 from typing import Self, TypeVar, Unpack
 
 from nats.aio.client import Client as Nats
+from nats.aio.msg import Msg
 from nats.errors import NoRespondersError
 
 from copydesk.domain.task import Stage
@@ -23,7 +24,7 @@ from copydesk.runtime.settings import Settings, load_settings
 from copydesk.runtime.watching import Watch
 from copydesk.storage.catalog_file import CatalogSource, as_catalog
 
-_STORE_SECONDS = 10
+_STORE_SECONDS, _STORE_TRIES = 6, 4
 _MOST_REMEMBERED = 100_000
 
 T = TypeVar("T")
@@ -176,9 +177,16 @@ class Client:
         return await self._store(subjects.submit(self._tenant, self._principal), body)
 
     async def _store(self, subject: str, body: bytes) -> int:
+        async def confirmed() -> Msg:
+            # A cluster that is electing a leader drops messages, and sending one twice is harmless.
+            for _ in range(_STORE_TRIES - 1):
+                with suppress(TimeoutError):
+                    return await self._nats.request(subject, body, _STORE_SECONDS)
+            return await self._nats.request(subject, body, _STORE_SECONDS)
+
         with nats_faults(), self._guard(subject) as guard:
             try:
-                reply = await guard.wait(self._nats.request(subject, body, _STORE_SECONDS))
+                reply = await guard.wait(confirmed())
             except NoRespondersError:
                 raise Fault(
                     "absent", "No Copydesk service has run on this NATS. Start `copydesk serve`."

@@ -14,6 +14,7 @@ from copydesk.cli.signals import until_interrupted
 from copydesk.domain.demo import Language
 from copydesk.domain.task import Stage
 from copydesk.errors import InputError
+from copydesk.messages.submissions import TaskOptions
 from copydesk.models import verifier
 from copydesk.runtime.result import Result
 from copydesk.runtime.runner import open_runner
@@ -29,6 +30,21 @@ def _run(directory: Path, settings: Settings, stop_after: Stage | None, *, as_js
                 return await runner.run(directory, stop_after=stop_after, on_event=board)
 
     finish(until_interrupted(work()) or Result(status="cancelled"), as_json=as_json, directory=directory)
+
+
+def _as_stored(options: TaskOptions, settings: Settings) -> dict[str, object]:
+    name = options.get("profile")
+    return {**options, **({"profile": find_profile(name, settings.profiles_dir)} if name else {})}
+
+
+def _for_the_local_model(settings: Settings) -> TaskOptions:
+    """It can be slow, and its judge lets inventions through."""
+    options = TaskOptions()
+    if (settings.model or "local").partition(":")[0] == "local":
+        options["deadline_seconds"] = 3600
+        if settings._chosen_guard is None and verifier.is_installed():
+            options["guard"] = "model"
+    return options
 
 
 def run(
@@ -80,8 +96,7 @@ def run(
     else:
         folder = TaskFolder(directory)
         folder.require_task()
-        found = {"profile": find_profile(profile, settings.profiles_dir)} if profile else {}
-        folder.require_options(**{**options, **found})
+        folder.require_options(**_as_stored(options, settings))
     _run(directory, settings, stop_after, as_json=as_json)
 
 
@@ -106,13 +121,12 @@ def demo(
         model=model, evaluation_model=evaluation_model, nats_url=nats_url, redis_url=redis_url
     )
     directory = directory or Path("copydesk-demo", f"{datetime.now().astimezone():%Y%m%d-%H%M%S}-{language}")
-    # The local judge lets inventions through, so it gets the verifier's help unless someone says otherwise.
-    is_new = not TaskFolder(directory).has_task()
-    if is_new and not (guard or settings._chosen_guard or settings.model) and verifier.is_installed():
-        guard = "model"
-    create_demo(
-        directory,
-        language=language,
-        **flag.chosen_options(mode=mode, count=count, guard=guard, profile=profile),
+    folder, options = (
+        TaskFolder(directory),
+        flag.chosen_options(mode=mode, count=count, guard=guard, profile=profile),
     )
+    if folder.path.is_dir() and folder.has_task():
+        folder.require_options(**_as_stored(options, settings))
+    else:
+        create_demo(directory, language=language, **(_for_the_local_model(settings) | options))
     _run(directory, settings, stop_after, as_json=as_json)

@@ -34,10 +34,10 @@ async def test_the_built_wheel_runs_the_main_job(model, processes, tmp_path):
 
 
 @pytest.mark.real_model
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(1800)
 async def test_a_real_model_writes_and_grades_through_the_actors(processes, tmp_path):
     name = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
-    ran = await processes.run("demo", "orbit", "--count", 2, "--model", name, "--json")
+    ran = await processes.run("demo", "orbit", "--count", 2, "--guard", "rules", "--model", name, "--json")
 
     # So small a model may write nothing that qualifies.
     assert ran.code in (0, 3), ran.err

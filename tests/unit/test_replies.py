@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 
 from copydesk.domain.assessment import read_assessment, weighted_score
 from copydesk.domain.calls import Completion
-from copydesk.domain.product_copy.recipe import ProductCopy
+from copydesk.domain.profile import DEFAULT_PROFILE
 from copydesk.domain.replies import BadReply, read_object
+
+RUBRIC = dict(DEFAULT_PROFILE.rubric)
 
 
 def read(text):
@@ -17,7 +19,7 @@ def read(text):
 def assess(fit=4, **changes):
     scores = {"clarity": 5, "fit": fit, "credibility": 3}
     reply = {"candidateId": "abc", "verdict": "pass", "scores": scores, "rationale": "Fine.", "issues": []}
-    return read_assessment(reply | changes, "abc", ProductCopy.rubric)
+    return read_assessment(reply | changes, "abc", RUBRIC)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +66,7 @@ def test_a_doubtful_reply_is_never_repaired(text, cause):
 def test_a_whole_number_counts_however_it_is_spelled(mark):
     assessment = assess(mark)
     assert assessment.scores["fit"] == 4
-    assert weighted_score(assessment, ProductCopy.rubric) == 21
+    assert weighted_score(assessment, RUBRIC) == 21
 
 
 @pytest.mark.parametrize("mark", [444, 3.5, "NaN", True, -1, None, [4]])
