@@ -65,7 +65,9 @@ class SearchAds:
             headlines = self._texts(ads, "headline", self.profile.headline_limit)[: _HEADLINES[-1]]
             descriptions = self._texts(ads, "body", self.profile.body_limit)[: _DESCRIPTIONS[-1]]
             if len(headlines) not in _HEADLINES or len(descriptions) not in _DESCRIPTIONS:
-                counts = f"{len(headlines)} of 3 headlines and {len(descriptions)} of 2 descriptions fit."
+                counts = (
+                    f"Headlines: {len(headlines)} (needs 3). Descriptions: {len(descriptions)} (needs 2)."
+                )
                 self.left_out.append(
                     {
                         "sku": sku,

@@ -14,7 +14,17 @@ from copydesk.shop.sentences import halves
 from copydesk.shop.statements import TOO_LONG, Origin, Statement, statements_in
 
 _ROOM_FOR_TWO = 156  # a body of 160, less the punctuation
-_FLAG_ORDER = ("unpublished", "boilerplate", "price", "stale", "variant", "caveat", "too-long", "vague")
+_FLAG_ORDER = (
+    "unpublished",
+    "boilerplate",
+    "price",
+    "stale",
+    "variant",
+    "caveat",
+    "boast",
+    "too-long",
+    "vague",
+)
 _STANDING = {
     Origin.HIGHLIGHT: 20,
     Origin.ITEM: 2,
@@ -24,6 +34,12 @@ _STANDING = {
 }
 _LISTED = (Origin.HIGHLIGHT, Origin.ITEM)
 _ENOUGH_FACTS = 4
+# Once approved, a boast would let the claim guard pass it in any ad.
+_BOAST = re.compile(
+    r"\b(?:the (?:most|best|finest|(?:light|strong|fast|tough|cheap|safe)est)|world['’]s \w+est"
+    r"|no ?(?:one|body|thing|other \w+) (?:is|can|beats|comes)|un(?:beatable|matched|rivall?ed))\b",
+    re.IGNORECASE,
+)
 _FOR_ONE_SIZE = re.compile(r"(?:g|grams|oz|lbs?) \((?:size \w+|\d+ ?[cm]m)\)$", re.IGNORECASE)
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[+%<>]|(?<!\w)-(?=\d)")
 _EVERYDAY_VALUES = {"small", "medium", "large", "regular", "standard", "short", "long", "light", "yes", "no"}
@@ -182,6 +198,7 @@ def _product(listing: Listing, statements: dict[str, Statement], notices: set[st
 def _flags(statement: Statement, *, is_notice: bool) -> set[str]:
     more = (
         ("boilerplate", is_notice),
+        ("boast", _BOAST.search(statement.text)),
         ("too-long", len(statement.text) > TOO_LONG),
         ("vague", _UNITLESS.fullmatch(statement.text)),
     )
