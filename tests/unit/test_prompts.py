@@ -146,7 +146,20 @@ def test_outside_text_stays_inside_its_json_string():
         assert "\n" not in messages[-1].content
 
 
-@pytest.mark.parametrize("example", examples.FROM_PHRASES + examples.FROM_SENTENCES + examples.IN_CHINESE)
+@pytest.mark.parametrize(
+    ("slot", "expected"), [(0, examples.FROM_PHRASES), (1, examples.FROM_BOTH), (2, examples.FROM_SENTENCES)]
+)
+def test_the_writers_examples_are_worded_like_the_facts_that_its_slot_quotes(slot, expected):
+    texts = ["weighs 9 kg", "built-in lights", "Steel frame", "It folds in two."]
+    facts = tuple(Fact(id=f"f{number}", text=text) for number, text in enumerate(texts))
+    recipe = ProductCopy("Sell.", Catalog(product="Volta", cta="Ride", facts=facts))
+    shown = replies_in(recipe.generation_prompt(slot, []))
+    assert [reply["body"] for reply in shown] == [example.ad.body for example in expected]
+
+
+@pytest.mark.parametrize(
+    "example", examples.FROM_PHRASES + examples.FROM_BOTH + examples.FROM_SENTENCES + examples.IN_CHINESE
+)
 def test_the_writers_examples_pass_the_hard_checks(example):
     assert hard_check(example.ad, example.catalog) == []
 

@@ -3,6 +3,7 @@
 Each one costs time and tokens on every call. Run benchmarks/quality.py after changing any.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from copydesk.domain.product_copy.candidate import Ad
@@ -68,6 +69,13 @@ _GYM = _product(
 )
 _PAN = _product("Ferro Pan", "Sell a pan.", "Buy now", oven="oven-safe handle", lid="The lid is included")
 _BOOT = _product("Fell Boots", "Sell boots.", "Shop", upper="Leather upper", size="Comes in 9 sizes")
+_RUG = _product("Tor Rug", "Sell a rug to parents.", "Shop", pile="stain-resistant pile", back="felt backing")
+_STUDIO = _product(
+    "Kiln", "Fill a pottery course.", "Book", clay="prices include clay", term="courses start every month"
+)
+_CLOCK = _product(
+    "Tock", "Sell a clock.", "Get Tock", dial="The dial glows at night", cell="runs on one cell"
+)
 _FAN = _product("清风扇", "向学生推广台扇。", "选购", wind="三档风速", wash="扇叶可拆洗")
 _MAP = _product("Pika", "吸引游客使用地图。", "下载 Pika", bus="可查询公交", pro="会员版提供导览")
 
@@ -82,20 +90,28 @@ _GYM_AD = _GYM.ad("Train at Flex Club", "At Flex Club, sessions last 45 minutes 
 _PAN_AD = _PAN.ad(
     "Get cooking with Ferro Pan", "Meet Ferro Pan, with an oven-safe handle. The lid is included."
 )
+_RUG_AD = _RUG.ad("Make room for Tor Rug", "Meet Tor Rug, with a stain-resistant pile and a felt backing.")
+_STUDIO_AD = _STUDIO.ad(
+    "Learn pottery at Kiln", "At Kiln, prices include clay and courses start every month."
+)
+_CLOCK_AD = _CLOCK.ad("Wake up with Tock", "Tock runs on one cell. The dial glows at night.")
 _FAN_AD = _FAN.ad("把清风扇带回家", "清风扇，三档风速，扇叶可拆洗。")
 _MAP_AD = _MAP.ad("查公交，用 Pika", "Pika 可查询公交，会员版提供导览。")
 _BOOT_AD = _BOOT.ad("Step out in Fell Boots", "Meet Fell Boots. Leather upper. Comes in 9 sizes.")
 
-FROM_PHRASES = (_GYM_AD, _TILL_AD, _TENT_AD, _LAMP_AD)
-FROM_SENTENCES = (_PAN_AD, _FLORIST_AD, _BOOT_AD, _RADIO_AD)
+FROM_PHRASES = (_GYM_AD, _TENT_AD, _TILL_AD, _STUDIO_AD, _RUG_AD, _LAMP_AD)
+FROM_BOTH = (_CLOCK_AD, _TENT_AD, _PAN_AD)
+FROM_SENTENCES = (_FLORIST_AD, _BOOT_AD, _RADIO_AD)
 IN_CHINESE = (_LAMP_AD, _FAN_AD, _MAP_AD)
 
 
-def written_like(catalog: Catalog) -> tuple[Example, ...]:
-    """The writer's examples whose facts are worded most like this catalog's."""
+def written_like(catalog: Catalog, quoted: Sequence[Fact]) -> tuple[Example, ...]:
+    """The writer's examples whose facts are worded most like those that it must quote."""
     if is_chinese(catalog):
         return IN_CHINESE
-    return FROM_SENTENCES if any(fact.text[0].isupper() for fact in catalog.facts) else FROM_PHRASES
+    if not any(fact.text[0].isupper() for fact in quoted):
+        return FROM_PHRASES
+    return FROM_BOTH if any(fact.text[0].islower() for fact in quoted) else FROM_SENTENCES
 
 
 def _sound(example: Example, marks: tuple[int, int, int] = (5, 5, 5)) -> Graded:

@@ -1,6 +1,6 @@
 """The writer's prompt. Users' and models' text enters it only as JSON values.
 
-The rules and the worked examples come first and do not depend on the slot, so a provider can cache them.
+The rules and one of a few sets of worked examples come first, so a provider can cache them.
 """
 
 import heapq
@@ -116,5 +116,5 @@ def prompt(
         "factIds": [fact.id for fact in facts],
         "quote": [fact.text for fact in facts],
     }
-    opening = _preamble(profile.headline_limit, profile.body_limit, written_like(catalog))
+    opening = _preamble(profile.headline_limit, profile.body_limit, written_like(catalog, facts))
     return conversation(opening, spell(brief))
