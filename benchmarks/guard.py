@@ -1,7 +1,7 @@
 """How well the claim guard tells invented claims from harmless copy.
 
-    python benchmarks/guard.py [CLAIMS_FOLDER] [--split tune] [--judge N] [--errors]
-    python benchmarks/guard.py --learn
+    python -m benchmarks.guard [CLAIMS_FOLDER] [--split tune] [--judge N] [--errors]
+    python -m benchmarks.guard --learn
 
 CLAIMS_FOLDER holds wikidata.jsonl and gsmarena.jsonl; without it, only ad_lines.jsonl is measured.
 Each set is split by product. Tune on `tune`, and report `test`.
@@ -16,15 +16,10 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-from copydesk.domain.assessment import read_assessment, weighted_score
-from copydesk.domain.calls import Prompt
+from benchmarks.judge import judge_ad
 from copydesk.domain.guard.finding import Passage
 from copydesk.domain.guard.rules import rule_findings
-from copydesk.domain.product_copy.candidate import Ad
-from copydesk.domain.product_copy.recipe import ProductCopy
-from copydesk.domain.replies import BadReply, read_object
-from copydesk.domain.task import Catalog, Options
-from copydesk.domain.wire import digest
+from copydesk.domain.task import Catalog
 from copydesk.models.model import Model
 from copydesk.models.verifier import DEFAULT_MODEL, Verifier
 from copydesk.runtime.runner import open_runner
@@ -83,20 +78,8 @@ async def judge_refuses(judge: Model, row: dict) -> bool:
     """The line is the body of an ad whose headline is the product's name. An invalid reply refuses it."""
     facts = [{"id": f"f{number}", "text": text} for number, text in enumerate(row["facts"], 1)]
     catalog = Catalog.model_validate({"product": row["product"], "cta": "Learn more", "facts": facts})
-    recipe = ProductCopy(f"Introduce {row['product']}.", catalog)
-    cited = tuple(fact.id for fact in catalog.facts if fact.text in row["text"])
-    ad = Ad(headline=row["product"], body=row["text"], cta=catalog.cta, fact_ids=cited)
-    ad_id = digest(ad.to_bytes())
-    prompt = Prompt(
-        purpose="assessment",
-        messages=tuple(recipe.grading_prompt(ad_id, ad)),
-        reply_schema=recipe.assessment_schema(ad_id, ad),
-    )
-    try:
-        assessment = read_assessment(read_object(await judge.complete(prompt)), ad_id, recipe.rubric)
-    except BadReply:
-        return True
-    return assessment.verdict != "pass" or weighted_score(assessment, recipe.rubric) < Options().min_score
+    goal = f"Introduce {row['product']}."
+    return await judge_ad(judge, goal, catalog, row["product"], row["text"]) != "accepted"
 
 
 async def measure_judge(rows: list[dict]) -> None:

@@ -1,6 +1,6 @@
 """How good the copy is, and how good the judge is, with the model that the settings name.
 
-    python benchmarks/quality.py [--count N] [--mode fuse] [--part tasks|judge] [CATALOG ...]
+    python -m benchmarks.quality [--count N] [--mode fuse] [--part tasks|judge] [CATALOG ...]
 
 Tasks go through the real service. The judge is asked directly, about the ads in labelled_ads.json.
 """
@@ -13,15 +13,10 @@ import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from benchmarks.judge import judge_ad
 from copydesk import create_task
-from copydesk.domain.assessment import read_assessment, weighted_score
-from copydesk.domain.calls import Prompt
 from copydesk.domain.guard.finding import Passage
-from copydesk.domain.product_copy.candidate import Ad
-from copydesk.domain.product_copy.recipe import ProductCopy
-from copydesk.domain.replies import BadReply, read_object
 from copydesk.domain.task import Catalog, Options
-from copydesk.domain.wire import digest
 from copydesk.models.model import Model
 from copydesk.runtime.runner import Runner, open_runner
 from copydesk.runtime.settings import load_settings
@@ -72,32 +67,12 @@ async def run_tasks(runner: Runner, names: list[str], count: int, mode: str) -> 
         print(f"With {size}: {completed[size]} of {len(names)} complete, {flagged[size]} winners flagged.")
 
 
-async def judge_one(judge: Model, labelled: dict) -> str:
-    brief = read_brief(labelled["catalog"])
-    catalog = Catalog.model_validate(brief["catalog"])
-    recipe = ProductCopy(brief["goal"], catalog)
-    cited = tuple(fact.id for fact in catalog.facts if fact.text in labelled["body"])
-    ad = Ad(headline=labelled["headline"], body=labelled["body"], cta=catalog.cta, fact_ids=cited)
-    ad_id = digest(ad.to_bytes())
-    prompt = Prompt(
-        purpose="assessment",
-        messages=tuple(recipe.grading_prompt(ad_id, ad)),
-        reply_schema=recipe.assessment_schema(ad_id, ad),
-    )
-    try:
-        assessment = read_assessment(read_object(await judge.complete(prompt)), ad_id, recipe.rubric)
-    except BadReply:
-        return "invalid"
-    eligible = (
-        assessment.verdict == "pass" and weighted_score(assessment, recipe.rubric) >= Options().min_score
-    )
-    return "accepted" if eligible else "refused"
-
-
 async def run_judge(judge: Model) -> None:
     record = defaultdict(Counter)
     for labelled in json.loads(LABELLED_ADS.read_bytes())["ads"]:
-        outcome = await judge_one(judge, labelled)
+        brief = read_brief(labelled["catalog"])
+        catalog = Catalog.model_validate(brief["catalog"])
+        outcome = await judge_ad(judge, brief["goal"], catalog, labelled["headline"], labelled["body"])
         record[labelled["label"]][outcome] += 1
         print(f"{labelled['label']}, {outcome}: {labelled['headline']} | {labelled['body']}")
     for label, outcomes in record.items():

@@ -1,0 +1,29 @@
+"""Puts one ad to a judge directly, with the prompt that a task would use."""
+
+from copydesk.domain.assessment import read_assessment, weighted_score
+from copydesk.domain.calls import Prompt
+from copydesk.domain.product_copy.candidate import Ad
+from copydesk.domain.product_copy.recipe import ProductCopy
+from copydesk.domain.replies import BadReply, read_object
+from copydesk.domain.task import Catalog, Options
+from copydesk.domain.wire import digest
+from copydesk.models.model import Model
+
+
+async def judge_ad(judge: Model, goal: str, catalog: Catalog, headline: str, body: str) -> str:
+    """Returns `accepted`, `refused`, or `invalid` for a reply that cannot be read."""
+    recipe = ProductCopy(goal, catalog)
+    cited = tuple(fact.id for fact in catalog.facts if fact.text in body)
+    ad = Ad(headline=headline, body=body, cta=catalog.cta, fact_ids=cited)
+    ad_id = digest(ad.to_bytes())
+    prompt = Prompt(
+        purpose="assessment",
+        messages=tuple(recipe.grading_prompt(ad_id, ad)),
+        reply_schema=recipe.assessment_schema(ad_id, ad),
+    )
+    try:
+        assessment = read_assessment(read_object(await judge.complete(prompt)), ad_id, recipe.rubric)
+    except BadReply:
+        return "invalid"
+    score = weighted_score(assessment, recipe.rubric)
+    return "accepted" if assessment.verdict == "pass" and score >= Options().min_score else "refused"
