@@ -122,7 +122,14 @@ class SubmissionQueue:
         finally:
             # If this is lost, the submission comes again and its result is repeated.
             with suppress(NatsError):
-                await (message.ack() if done else message.nak(delay=_AGAIN_SECONDS))
+                await (self._remove(message) if done else message.nak(delay=_AGAIN_SECONDS))
+
+    async def _remove(self, message: Msg) -> None:
+        """An ack names only a position. If NATS lost the queue, another submission may stand there now."""
+        position = message.metadata.sequence.stream
+        stored = await self.streams.jetstream.get_msg(subjects.SUBMISSIONS_STREAM, position)
+        if (stored.subject, stored.data or b"") == (message.subject, message.data):
+            await message.ack()
 
     async def _hold(self) -> None:
         while True:
