@@ -17,6 +17,10 @@ from copydesk.domain.wire import Json
 from copydesk.errors import Fault
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+# On a CPU, mistralrs never evicts a prompt from its cache, so a worker that holds too many is replaced.
+_BYTES_PER_CACHED_TOKEN = 200_000
+_CACHE_BYTES = min(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 3, 6 * 10**9)
+MAX_CACHED_TOKENS = _CACHE_BYTES // _BYTES_PER_CACHED_TOKEN
 _WORKER_DEFAULTS = {
     "RUST_LOG": "off",
     "HF_HUB_VERBOSITY": "error",
@@ -35,6 +39,7 @@ class LocalModel:
         self._turn = asyncio.Lock()
         self._worker: Process | None = None
         self._loaded = False
+        self._cached_tokens = 0
 
     async def prepare(self) -> None:
         if self._worker is None or self._worker.returncode is not None or not self._loaded:
@@ -44,6 +49,9 @@ class LocalModel:
     async def complete(self, prompt: Prompt) -> Completion:
         async with self._turn:
             reply = await self._exchange(await self._loaded_worker(), prompt.to_bytes() + b"\n")
+            self._cached_tokens += reply.get("inputTokens", 0) + reply.get("outputTokens", 0)
+            if self._cached_tokens > MAX_CACHED_TOKENS:
+                await self.close()
         return Completion.model_validate(_unless_fault(reply) | {"model": self.name})
 
     async def probe(self) -> str:
@@ -65,7 +73,7 @@ class LocalModel:
         if self._worker is not None and self._worker.returncode is None:
             return self._worker
         _require_extra()
-        self._loaded = False
+        self._loaded, self._cached_tokens = False, 0
         self._worker = worker = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-W", "ignore", "-m", "copydesk.models.local_worker", self._source),
             stdin=PIPE,

@@ -161,6 +161,17 @@ async def test_a_worker_that_dies_is_a_fault_and_is_replaced(model):
 
 
 @real_model
+async def test_a_worker_whose_cache_is_full_answers_and_is_then_replaced(model, monkeypatch):
+    one = await model.complete(asking())
+    monkeypatch.setattr(local, "MAX_CACHED_TOKENS", one.input_tokens + one.output_tokens)
+    full = model._worker
+    assert (await model.complete(asking())).text == one.text
+    assert full.returncode is not None
+    assert (await model.complete(asking())).text == one.text
+    assert model._worker.returncode is None
+
+
+@real_model
 @on_linux
 async def test_the_worker_dies_with_a_killed_parent():
     script = f"""
