@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from nats.aio.client import Client as Nats
 from nats.errors import Error as NatsError
 from nats.js.api import RawStreamMsg, RetentionPolicy, StreamConfig
-from nats.js.errors import NotFoundError
+from nats.js.errors import APIError, NotFoundError
 
 from copydesk.messages import subjects
 from copydesk.messages.bus import nats_faults
@@ -44,8 +44,7 @@ class Streams:
                 try:
                     current = (await self.jetstream.stream_info(wanted.name or "")).config
                 except NotFoundError:
-                    await self.jetstream.add_stream(wanted)
-                    continue
+                    current = await self._create(wanted)
                 if update and (current.num_replicas, current.max_age or 0) != (
                     wanted.num_replicas,
                     wanted.max_age,
@@ -53,6 +52,16 @@ class Streams:
                     await self.jetstream.update_stream(
                         current.evolve(num_replicas=wanted.num_replicas, max_age=wanted.max_age)
                     )
+
+    async def _create(self, wanted: StreamConfig) -> StreamConfig:
+        try:
+            return (await self.jetstream.add_stream(wanted)).config
+        except APIError as refusal:
+            # Of processes that start together, NATS may refuse all but the first.
+            try:
+                return (await self.jetstream.stream_info(wanted.name or "")).config
+            except NotFoundError:
+                raise refusal from None
 
     async def announce(self, tenant: str, event: Event, *, unique: str, submission: int = 0) -> None:
         """Events with the same `unique` within two minutes reach subscribers, but are stored once."""
