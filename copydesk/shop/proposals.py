@@ -37,12 +37,16 @@ _ENOUGH_FACTS = 4
 # Once approved, a boast would let the claim guard pass it in any ad.
 _BOAST = re.compile(
     r"\b(?:the (?:most|best|finest|(?:light|strong|fast|tough|cheap|safe)est)|world['’]s \w+est"
-    r"|no ?(?:one|body|thing|other \w+) (?:is|can|beats|comes)|un(?:beatable|matched|rivall?ed))\b",
+    r"|no ?(?:one|body|thing|other \w+) (?:is|can|beats|comes)|un(?:beatable|matched|rivall?ed)"
+    r"|one and only|the only|second to none|like no other|best[- ]?sell(?:ing|er)"
+    r"|world['’]s (?:first|only))\b",
     re.IGNORECASE,
 )
 _FOR_ONE_SIZE = re.compile(r"(?:g|grams|oz|lbs?) \((?:size \w+|\d+ ?[cm]m)\)$", re.IGNORECASE)
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[+%<>]|(?<!\w)-(?=\d)")
 _EVERYDAY_VALUES = {"small", "medium", "large", "regular", "standard", "short", "long", "light", "yes", "no"}
+_FIGURES = {"single": "1", "one": "1", "two": "2", "three": "3", "four": "4", "five": "5", "six": "6"}
+_NAMES_NOTHING = {"style", "title", "type", "model", "option", "version", "standard", "regular", "default"}
 _UNITLESS = re.compile(r"(weight|length|width|height|depth|capacity|volume): [\d., ]+", re.IGNORECASE)
 
 
@@ -127,12 +131,16 @@ def _keys(choice: Choice) -> set[str]:
     return {key for value in choice.values if (key := _key(value))}
 
 
+def _in_figures(key: str) -> str:
+    return " ".join(_FIGURES.get(word, word) for word in key.split())
+
+
 def _names_one_variant(key: str, statement: Statement, choices: list[set[str]]) -> bool:
     heading, label = _key(statement.heading), _key(statement.text.partition(":")[0])
     if _FOR_ONE_SIZE.search(statement.text):
         return True
     for values in choices:
-        if heading in values or label in values:
+        if {_in_figures(heading), _in_figures(label)} & set(map(_in_figures, values)):
             return True
         named = [value for value in values if f" {value} " in f" {key} "]
         named = [value for value in named if not any(value != other and value in other for other in named)]
@@ -156,7 +164,12 @@ def _choices(listing: Listing) -> Iterator[Statement]:
             continue
         text = f"{plain_name(name).rstrip(':')}: {', '.join(values)}"[:MAX_FACT_LENGTH]
         origin = Origin.CHOICE if len(values) > 1 else Origin.ATTRIBUTE
-        yield Statement(text, origin, choice.source, tuple(wording.flags_in(wording.folded(text))))
+        statement = Statement(text, origin, choice.source, tuple(wording.flags_in(wording.folded(text))))
+        # Shops must fill in one option even where there is no choice.
+        is_filler = len(values) == 1 and set(_key(text).split()) - _NAMES_NOTHING <= set(
+            _key(listing.name).split()
+        )
+        yield _flagged(statement, "vague") if is_filler else statement
 
 
 def _notices(listings: Sequence[Listing], found: list[dict[str, Statement]]) -> set[str]:

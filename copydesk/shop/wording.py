@@ -78,7 +78,7 @@ _DESCRIBES = _words(
     r"features?|featuring|includes?|included|comes? (?:with|in)|compatible|fits|works (?:with|on)|suitable"
     r"|safe|rated|packs|lasts|charges|weighs|holds|measures|equipped|constructed|contains|(?:built"
     r"|crafted) (?:from|of|with|in)|(?:designed|available) (?:in|by)|mounts|attaches|converts?|folds"
-    r"|protects|meets|built-in"
+    r"|protects|meets|built-in|(?:has|have) \d+"
 )
 _LOOKS = _words(
     r"matte|gloss\w*|chrome\w*|polished|black|white|gr[ae]y|red|blue|green|orange|yellow|purple|pink|brown"

@@ -99,6 +99,8 @@ def test_a_sentence_is_not_cut_where_that_would_change_its_meaning(sentence):
         ("*Measured with the fan off", "caveat"),
         ("The most durable grips around", "boast"),
         ("No one can match these steel grips", "boast"),
+        ("The one and only steel grip", "boast"),
+        ("Our best-selling steel grip", "boast"),
         ("Fits most steel frames", None),
         ("Colours may vary", "boilerplate"),
         ("Lorem ipsum dolor sit amet", "boilerplate"),
@@ -115,6 +117,31 @@ def test_a_sentence_is_not_cut_where_that_would_change_its_meaning(sentence):
 def test_flags(text, flag):
     found = facts(f"{text}.", Colour=["Rust", "Oat"], Size=["S", "L"], Fit=["Small", "Large"])
     assert found[text] == ((flag,) if flag else ())
+
+
+@pytest.mark.parametrize(("label", "value"), [("Single Speed", "1 Speed"), ("3 Speed", "Three-speed")])
+def test_a_label_names_a_variant_in_words_or_in_figures(label, value):
+    found = facts(f"<li>{label}: two cork grips</li>", Size=[value, "Geared"])
+    assert found[f"{label}: two cork grips"] == ("variant",)
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "flags"),
+    [
+        ("Style", "Universal", ("vague",)),
+        ("Title", "Standard Mount", ("vague",)),
+        ("Style", "Folding", ()),
+        ("Colour", "Black", ()),
+    ],
+)
+def test_a_lone_option_that_only_repeats_the_name_is_vague(option, value, flags):
+    (fact,) = propose([listing("", "Black Universal Mount", **{option: [value]})])[0].facts
+    assert (fact.text, fact.flags) == (f"{option}: {value}", flags)
+
+
+def test_a_count_of_parts_is_a_fact_even_among_patter():
+    found = facts("We just love it, and you really will. The light has 3 modes.")
+    assert found["The light has 3 modes"] == ()
 
 
 def test_small_print_covers_its_whole_paragraph():
