@@ -84,7 +84,7 @@ async def judge_refuses(judge: Model, row: dict) -> bool:
 
 async def measure_judge(rows: list[dict]) -> None:
     async with open_runner(load_settings(), show_progress=True) as runner:
-        await runner.wiring.prepare_models()
+        await runner.wiring.prepare_models("off")
         judge = runner.wiring.models["grader"]
         report("sample of ad lines, judge", rows, [await judge_refuses(judge, row) for row in rows])
 
