@@ -102,8 +102,9 @@ def _statements(listing: Listing) -> dict[str, Statement]:
         found = {key: _flagged(statement, "variant") for key, statement in partial.items()} | found
     choices = [values for choice in listing.choices.values() if len(values := _keys(choice)) > 1]
     if choices:
+        variant_names = {_in_figures(value) for values in choices for value in values}
         for key, statement in found.items():
-            if _names_one_variant(key, statement, choices):
+            if _labels(statement) & variant_names or _names_one_variant(key, statement, choices):
                 found[key] = _flagged(statement, "variant")
     for statement in _choices(listing):
         found.setdefault(_key(statement.text), statement)
@@ -135,13 +136,14 @@ def _in_figures(key: str) -> str:
     return " ".join(_FIGURES.get(word, word) for word in key.split())
 
 
+def _labels(statement: Statement) -> set[str]:
+    return {_in_figures(_key(label)) for label in (statement.heading, statement.text.partition(":")[0])}
+
+
 def _names_one_variant(key: str, statement: Statement, choices: list[set[str]]) -> bool:
-    heading, label = _key(statement.heading), _key(statement.text.partition(":")[0])
     if _FOR_ONE_SIZE.search(statement.text):
         return True
     for values in choices:
-        if {_in_figures(heading), _in_figures(label)} & set(map(_in_figures, values)):
-            return True
         named = [value for value in values if f" {value} " in f" {key} "]
         named = [value for value in named if not any(value != other and value in other for other in named)]
         if len(named) == 1:
@@ -164,12 +166,14 @@ def _choices(listing: Listing) -> Iterator[Statement]:
             continue
         text = f"{plain_name(name).rstrip(':')}: {', '.join(values)}"[:MAX_FACT_LENGTH]
         origin = Origin.CHOICE if len(values) > 1 else Origin.ATTRIBUTE
-        statement = Statement(text, origin, choice.source, tuple(wording.flags_in(wording.folded(text))))
-        # Shops must fill in one option even where there is no choice.
-        is_filler = len(values) == 1 and set(_key(text).split()) - _NAMES_NOTHING <= set(
-            _key(listing.name).split()
-        )
-        yield _flagged(statement, "vague") if is_filler else statement
+        flags = wording.flags_in(wording.folded(text))
+        flags += ["vague"] * (len(values) == 1 and _is_filler(text, listing.name))
+        yield Statement(text, origin, choice.source, tuple(flags))
+
+
+def _is_filler(option: str, product: str) -> bool:
+    """Shops must fill in one option even where there is no choice."""
+    return set(_key(option).split()) - _NAMES_NOTHING <= set(_key(product).split())
 
 
 def _notices(listings: Sequence[Listing], found: list[dict[str, Statement]]) -> set[str]:
